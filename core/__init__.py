@@ -1,0 +1,1 @@
+"""Record schemas, Guaraní orthography and tokens, topics, settings and errors."""

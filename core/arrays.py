@@ -1,0 +1,14 @@
+"""Names for the kinds of array that pass between modules."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+Texts = Sequence[str | None] | pa.Array | pa.ChunkedArray

@@ -1,0 +1,135 @@
+"""The shape of every record, declared once."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# One line, CSV record, Parquet text or JSON message. A long book is a quarter of this.
+RECORD_BYTES = 4 * 2**20
+# Elasticsearch takes no longer id.
+ID_BYTES = 512
+# For the short fields: country, source and URL.
+FIELD_BYTES = 4096
+
+_BATCH_BYTES = 4 * 2**20
+
+TIME = pa.timestamp("us", "UTC")
+
+_POST_FIELDS = [
+    ("id", pa.string()),
+    ("text", pa.string()),
+    ("created_at", TIME),
+    ("edited_at", TIME),
+    ("country", pa.string()),
+    ("source", pa.string()),
+    ("url", pa.string()),
+]
+# A file and a line, or a topic's partition and an offset.
+_PLACE_FIELDS = [("origin", pa.string()), ("position", pa.int64())]
+_REJECT_FIELDS = [("reason", pa.string()), ("detail", pa.string())]
+
+# What producers make, and what travels through Kafka. A row is a post, a notice that the post
+# with its id was deleted, or, if it has a reason, input that could not be read: `text` holds that.
+POSTS = pa.schema([*_POST_FIELDS, ("deleted", pa.bool_()), *_PLACE_FIELDS, *_REJECT_FIELDS])
+
+# What a search or a snapshot shows of a document.
+VISIBLE_DOCUMENTS = pa.schema(
+    [
+        *_POST_FIELDS,
+        ("label", pa.string()),
+        ("score", pa.float32()),
+        ("guarani_share", pa.float32()),
+        ("model", pa.string()),
+        ("category", pa.string()),
+        ("list_words", pa.int32()),
+        ("wordlist", pa.string()),
+    ]
+)
+
+# With these, a writer tells new rows from known ones without reading any text.
+_DIGEST_FIELDS = [("id_digest", pa.int64()), ("content_digest", pa.int64())]
+
+DOCUMENTS = pa.schema([*VISIBLE_DOCUMENTS, ("search_key", pa.string()), *_DIGEST_FIELDS])
+REJECTS = pa.schema([*_PLACE_FIELDS, *_REJECT_FIELDS, ("raw", pa.string()), *_DIGEST_FIELDS])
+# With `edited_at`, only the versions from before that edit are gone.
+DELETIONS = pa.schema([("id", pa.string()), ("edited_at", TIME), *_DIGEST_FIELDS])
+SENTENCE_PAIRS = pa.schema(
+    [
+        ("id", pa.string()),
+        ("guarani", pa.string()),
+        ("spanish", pa.string()),
+        ("score", pa.float32()),
+    ]
+)
+
+
+class Reject(NamedTuple):
+    origin: str
+    position: int
+    reason: str
+    detail: str
+    raw: bytes = b""
+
+
+def oversized(origin: str, position: int, record: bytes) -> Reject:
+    problem = f"the record is over the limit of {RECORD_BYTES:,} bytes"
+    return Reject(origin, position, "too_large", problem, record[:1000])
+
+
+def conform(columns: Mapping[str, pa.Array | pa.ChunkedArray], schema: pa.Schema) -> pa.Table:
+    """A table under `schema`: columns that it lacks are null, and others are left out."""
+    rows = len(next(iter(columns.values())))
+    arrays = [
+        columns[field.name].cast(field.type)
+        if field.name in columns
+        else pa.nulls(rows, field.type)
+        for field in schema
+    ]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def columns_of(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def rejected_posts(rejects: Sequence[Reject]) -> pa.Table:
+    rows = [
+        {
+            **reject._asdict(),
+            "text": reject.raw[:RECORD_BYTES].decode(errors="backslashreplace")[:RECORD_BYTES],
+        }
+        for reject in rejects
+    ]
+    return pa.Table.from_pylist(rows, POSTS)
+
+
+def rounded(scores: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.divide(pc.round(pc.multiply(scores.cast(pa.float64()), 1e4)), 1e4)
+
+
+def json_rows(rows: pa.Table | pa.RecordBatch) -> list[dict[str, Any]]:
+    """Rows ready for JSON: times in ISO 8601, and scores rounded."""
+    columns = {}
+    for name, column in zip(rows.schema.names, rows.columns, strict=True):
+        if pa.types.is_timestamp(column.type):
+            written = column.cast(pa.timestamp("us")).cast(pa.string())
+            column = pc.replace_substring_regex(written, r"^(\S+) (.+?)(\.0+)?$", r"\1T\2Z")
+        elif pa.types.is_floating(column.type):
+            column = rounded(column)
+        columns[name] = column
+    converted: list[dict[str, Any]] = pa.table(columns).to_pylist()
+    return converted
+
+
+def coalesced(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small batches joined into larger ones, since each step has a fixed cost for a batch."""
+    gathered, size = [], 0
+    for batch in batches:
+        gathered.append(batch)
+        if (size := size + batch.get_total_buffer_size()) >= _BATCH_BYTES:
+            yield pa.concat_tables(gathered)
+            gathered, size = [], 0
+    if gathered:
+        yield pa.concat_tables(gathered)

@@ -1,0 +1,84 @@
+"""How to reach Kafka and the search server, read from the environment so that no secret is typed
+on a command line."""
+
+import ssl
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from ysyry.core.errors import YsyryError
+
+
+class _Connection(BaseSettings):
+    username: str | None = None
+    password: SecretStr | None = None
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+
+    @classmethod
+    def load(cls, **given: Any) -> Self:
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            first = error.errors(include_input=False)[0]
+            name = cls.model_config["env_prefix"] + "_".join(map(str, first["loc"] or "*")).upper()
+            raise YsyryError(f"{name}: {first['msg'].removeprefix('Value error, ')}") from None
+
+    @model_validator(mode="after")
+    def _has_both_halves(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("USERNAME and PASSWORD go together")
+        return self
+
+    @property
+    def secret(self) -> str | None:
+        return self.password.get_secret_value() if self.password else None
+
+    def tls_context(self) -> ssl.SSLContext:
+        """Always verifies the server's certificate and name."""
+        try:
+            context = ssl.create_default_context(cafile=self.ca_file)
+            if self.cert_file:
+                context.load_cert_chain(self.cert_file, self.key_file)
+        except OSError as error:
+            files = ", ".join(str(f) for f in (self.ca_file, self.cert_file, self.key_file) if f)
+            raise YsyryError(f"cannot load the certificates in {files}: {error}") from error
+        return context
+
+
+class KafkaSettings(_Connection):
+    model_config = SettingsConfigDict(env_prefix="YSYRY_KAFKA_", env_ignore_empty=True)
+
+    brokers: str
+    topic: str = Field("ysyry.posts", pattern=r"^[A-Za-z0-9_.-]{1,249}$")
+    group: str = Field("ysyry", pattern=r"^[A-Za-z0-9_.-]{1,200}$")
+    partitions: int = Field(6, ge=1, le=10_000)
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] | None = None
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+
+    @model_validator(mode="after")
+    def _has_credentials(self) -> Self:
+        if self.protocol.startswith("SASL") and not self.username:
+            raise ValueError(f"{self.protocol} needs a USERNAME and a PASSWORD")
+        return self
+
+    @property
+    def addresses(self) -> list[str]:
+        return [address.strip() for address in self.brokers.split(",")]
+
+    @property
+    def protocol(self) -> str:
+        """A password travels in the clear only if SASL_PLAINTEXT is asked for by name."""
+        implied = "SSL" if self.ca_file or self.cert_file else "PLAINTEXT"
+        return self.security_protocol or ("SASL_SSL" if self.username else implied)
+
+
+class SearchSettings(_Connection):
+    model_config = SettingsConfigDict(env_prefix="YSYRY_ELASTICSEARCH_", env_ignore_empty=True)
+
+    url: str
+    index: str = Field("ysyry", pattern=r"^[a-z0-9]+([_.-][a-z0-9]+)*$", max_length=200)
+    api_key: SecretStr | None = None
