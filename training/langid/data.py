@@ -1,0 +1,133 @@
+"""Reads a folder of training text, and divides it for validation."""
+
+import gzip
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ysyry.core.compiled import Strings
+from ysyry.core.errors import InputError
+from ysyry.core.orthography import search_keys
+from ysyry.core.tokens import HANDLE, LINK, tokenize
+from ysyry.langid.words import ENGLISH, GUARANI, OTHER, PORTUGUESE, SPANISH
+
+_BY_CODE = {"spa": SPANISH, "por": PORTUGUESE, "eng": ENGLISH}
+# Nothing trained on the Bible may ship, and FLORES measures formal text.
+_NEVER_TRAINED = ("bible", "flores")
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file's lines. `collection` groups the files that were gathered together."""
+
+    collection: str
+    code: str
+    language: int
+    lines: list[str]
+    is_social: bool
+    is_running_text: bool = True
+
+
+def read_sources(folder: Path) -> list[Source]:
+    guarani = [_source(p.name.split(".")[0], "grn", _lines(p)) for p in _texts(folder / "guarani")]
+    other = [
+        _source(p.parent.name, p.name.split(".")[0], _lines(p)) for p in _texts(folder / "other")
+    ]
+    if not guarani or not any(source.language == SPANISH for source in other):
+        raise InputError(
+            f"{folder}: training needs guarani/NAME.txt and other/COLLECTION/spa.txt, "
+            "with one text a line"
+        )
+    return [*guarani, *_parallel(folder / "parallel"), *_tagged(folder / "tokens"), *other]
+
+
+def line_buckets(source: Source, count: int, salt: int = 0) -> list[int]:
+    """A bucket for each line, the same for lines that differ in case, marks or punctuation."""
+    keys = search_keys(Strings.of(source.lines)).to_list()
+    return [
+        zlib.crc32("".join(filter(str.isalpha, key)).encode(), salt) // 7 % count for key in keys
+    ]
+
+
+def select(source: Source, keep: list[bool]) -> Source:
+    return replace(source, lines=[line for line, k in zip(source.lines, keep, strict=True) if k])
+
+
+def folds(sources: list[Source], count: int) -> Iterator[tuple[list[Source], list[Source]]]:
+    """Yield (training, validation) so that each line is validated once.
+
+    Other languages leave by whole files, so validation meets collections and languages that
+    training never saw. Guaraní has too few informal sources for that and leaves line by line, as
+    do its translations, and any class that has only one file.
+    """
+    files = Counter(source.language for source in sources)
+    translated = {source.collection for source in sources if source.language == GUARANI}
+    load: Counter[tuple[int, bool, int]] = Counter()
+    buckets = {}
+    for index in sorted(range(len(sources)), key=lambda i: -len(sources[i].lines)):
+        source = sources[index]
+        if source.collection in translated or files[source.language] == 1:
+            buckets[index] = line_buckets(source, count)
+            continue
+        _, fold = min((load[source.language, source.is_social, f], f) for f in range(count))
+        load[source.language, source.is_social, fold] += len(source.lines)
+        buckets[index] = [fold] * len(source.lines)
+    for fold in range(count):
+        training = [select(s, [b != fold for b in buckets[i]]) for i, s in enumerate(sources)]
+        validation = [select(s, [b == fold for b in buckets[i]]) for i, s in enumerate(sources)]
+        yield [s for s in training if s.lines], [s for s in validation if s.lines]
+
+
+def _texts(folder: Path) -> list[Path]:
+    return sorted([*folder.rglob("*.txt"), *folder.rglob("*.txt.gz")])
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        with (gzip.open if path.suffix == ".gz" else open)(
+            path, "rt", encoding="utf-8-sig"
+        ) as file:
+            return [line.strip() for line in file if line.strip()]
+    except (UnicodeDecodeError, OSError, EOFError) as error:
+        raise InputError(f"{path}: cannot be read as UTF-8 text: {error}") from error
+
+
+def _source(collection: str, code: str, lines: list[str]) -> Source:
+    tokens = tokenize(Strings.of(lines))
+    kinds = tokens.form_kinds[tokens.form_ids]
+    return Source(
+        collection,
+        code,
+        GUARANI if code == "grn" else _BY_CODE.get(code, OTHER),
+        lines,
+        is_social=np.isin(kinds, (HANDLE, LINK)).sum() > 0.05 * len(lines),
+        is_running_text=len(kinds) > 3 * len(lines),
+    )
+
+
+def _parallel(folder: Path) -> Iterator[Source]:
+    for path in sorted(folder.glob("*")):
+        code = {".gn": "grn", ".es": "spa"}.get(path.suffix)
+        if code and not path.name.startswith(_NEVER_TRAINED):
+            yield _source(path.stem, code, _lines(path))
+
+
+def _tagged(folder: Path) -> Iterator[Source]:
+    """GUA-SPA files: the sentences in which some token is tagged as Guaraní or mixed."""
+    for path in _texts(folder):
+        sentences: list[list[list[str]]] = [[]]
+        for line in _lines(path):
+            if len(cells := line.split("\t")) == 3:
+                sentences[-1].append(cells)
+            else:
+                sentences.append([])
+        lines = [
+            " ".join("http://url" if word == "URL" else word for _, word, _ in rows)
+            for rows in sentences
+            if any(tag.startswith(("gn", "mix")) for _, _, tag in rows)
+        ]
+        yield _source(path.stem, "grn", lines)
