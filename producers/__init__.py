@@ -1,0 +1,1 @@
+"""Sources of posts, and the publisher that sends them to Kafka."""

@@ -1,0 +1,112 @@
+"""JSON Lines. Arrow parses a block whose records are all alike; any other is read line by line."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from ysyry.core.errors import InputError
+from ysyry.core.records import Reject
+from ysyry.producers import json_records, x_payloads
+from ysyry.producers.columns import chosen_names, find_layout, require_columns
+from ysyry.producers.files.lines import Block, screened
+from ysyry.producers.posts import PostMaker
+
+_SAMPLE_LINES = 50
+# Arrow gives every key a column, which would be wasteful for records that are maps.
+_MOST_KEYS = 200
+_WHOLE_DOCUMENT = re.compile(rb"\s*(\[\s*\{|\{[ \t]*\n)")
+
+
+def read_jsonl(
+    blocks: Iterable[Block], maker: PostMaker, rejects: list[Reject]
+) -> Iterator[pa.Table]:
+    for block in blocks:
+        block = screened(block, maker.origin, maker.options.encoding, rejects)
+        if block.first_line == 1:
+            _check_start(block, maker)
+        posts = _read_uniform(block, maker)
+        if posts is None:
+            lines = enumerate(block.data.split(b"\n"), block.first_line)
+            posts = json_records.read_records(
+                ((n, line) for n, line in lines if line.strip()), maker
+            )
+        yield posts
+
+
+def _check_start(block: Block, maker: PostMaker) -> None:
+    """Refuse once what would otherwise be refused line by line."""
+    if _WHOLE_DOCUMENT.match(block.data):
+        raise InputError(
+            "this is one JSON document, not JSON Lines; `jq -c '.[]'` turns a list into lines, "
+            "and `jq -c .` indented objects"
+        )
+    sample = _sample(block)
+    keys = list(dict.fromkeys(key for record in sample for key in record))
+    if not keys or _is_from_x(sample):
+        return
+    layout = find_layout(keys, maker.options)
+    # Later records may have a key that the first ones lack.
+    lowered = block.data.lower()
+    for field, name in chosen_names(maker.options).items():
+        if name.rpartition(".")[2].lower().encode() in lowered:
+            layout.setdefault(field, [name])
+    if len(sample) < _SAMPLE_LINES:
+        layout.setdefault("text", [])
+    require_columns(layout, keys, maker.options)
+
+
+def _is_from_x(sample: list[x_payloads.Json]) -> bool:
+    try:
+        return any(x_payloads.posts_in(record) is not None for record in sample)
+    except ValueError:
+        return True
+
+
+def _sample(block: Block) -> list[x_payloads.Json]:
+    records = []
+    for line in block.lines()[:_SAMPLE_LINES].view(pa.binary()).to_pylist():
+        try:
+            records.append(json_records.parse(line))
+        except ValueError:
+            continue
+    return [record for record in records if isinstance(record, dict)]
+
+
+def _read_uniform(block: Block, maker: PostMaker) -> pa.Table | None:
+    """None unless Arrow's reading is sure to equal the one line by line."""
+    sample = _sample(block)
+    try:
+        if not sample or _is_from_x(sample):
+            return None
+        schema = pa.schema(pa.infer_type(sample))
+        if len(schema) > _MOST_KEYS or _may_be_from_x(schema):
+            return None
+        table = pyarrow.json.read_json(
+            pa.BufferReader(block.data),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
+            pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
+        )
+        layout = find_layout(sorted(schema.names), maker.options)
+        raw = {name: table[name].combine_chunks() for names in layout.values() for name in names}
+        for column in raw.values():
+            column.validate(full=True)
+    except (pa.ArrowException, ValueError, TypeError, OverflowError):
+        return None
+    has_record = pc.invert(pc.ascii_is_space(lines := block.lines()))
+    positions = block.positions(len(lines))[has_record.to_numpy(zero_copy_only=False)]
+    has_every_text = "text" in layout and raw[layout["text"][0]].null_count == 0
+    is_exact = all(c.type in (pa.string(), pa.int64(), pa.bool_(), pa.null()) for c in raw.values())
+    if len(table) == len(positions) and has_every_text and is_exact:
+        return maker.make(raw, layout, positions)
+    return None
+
+
+def _may_be_from_x(schema: pa.Schema) -> bool:
+    """A `user` that is a plain name is common, and is not X's."""
+    return any(
+        f.name in x_payloads.MARKER_KEYS and (f.name, f.type) != ("user", pa.string())
+        for f in schema
+    )

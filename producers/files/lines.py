@@ -1,0 +1,143 @@
+"""Cuts a stream of bytes into blocks of whole lines, in bounded memory."""
+
+import codecs
+import os
+import select
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ysyry.core.arrays import Longs
+from ysyry.core.errors import InputError
+from ysyry.core.records import RECORD_BYTES, Reject, oversized
+
+# Under the limit, so that only a line that began in an earlier piece can be over it.
+BLOCK_BYTES = RECORD_BYTES
+# A line this long is no record at all, and the rest of its file is not read.
+HOPELESS_BYTES = 64 * 2**20
+_QUIET_SECONDS = 0.2
+ENCODING_ADVICE = "pass the file's encoding with --encoding (such as cp1252, or utf-16)"
+
+
+class Block(NamedTuple):
+    """Lines that each end in a line feed, except the last one of a file."""
+
+    first_line: int
+    data: bytes
+
+    def lines(self) -> pa.Array:
+        """With their line feeds, unchecked and uncopied."""
+        ends = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n")) + 1
+        offsets = np.concatenate(([0], ends, [len(self.data)]), dtype=np.int32)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+
+    def positions(self, count: int) -> Longs:
+        return np.arange(self.first_line, self.first_line + count)
+
+
+def pieces(stream: BufferedIOBase, pipe: int | None) -> Iterator[bytes]:
+    """About BLOCK_BYTES at a time, or less when the pipe behind the stream falls quiet."""
+    parts: list[bytes] = []
+    size = 0
+    try:
+        while part := stream.read1(BLOCK_BYTES - size):
+            parts.append(part)
+            size += len(part)
+            if size >= BLOCK_BYTES or (pipe is not None and _is_quiet(pipe)):
+                yield b"".join(parts)
+                parts, size = [], 0
+    except Exception:
+        # What came before the damage in a compressed file is sound.
+        yield b"".join(parts)
+        raise
+    yield b"".join(parts)
+
+
+def as_utf8(source: Iterable[bytes], encoding: str) -> Iterable[bytes]:
+    """Bytes that `encoding` does not have pass through, to be rejected with their line."""
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+        return source
+    texts = codecs.iterdecode(source, encoding, "surrogateescape")
+    return (text.encode(errors="surrogateescape") for text in texts)
+
+
+def blocks(source: Iterable[bytes], origin: str, rejects: list[Reject]) -> Iterator[Block]:
+    """A line over the limit is added to `rejects`, and stands as an empty one."""
+    line, carried, skipped, ending = 1, b"", 0, b""
+    for piece in source:
+        data = carried + piece
+        if not ending and (b"\n" in data or b"\r" in data[:-1]):
+            # In a file with line feeds, a lone carriage return is part of the text.
+            ending = b"\n" if b"\n" in data[:-1] or b"\r" not in data[:-2] else b"\r"
+        if ending == b"\r":
+            data = data.replace(b"\r", b"\n")
+        first_end, cut = data.find(b"\n"), data.rfind(b"\n") + 1
+        length = len(data) if first_end < 0 else first_end
+        if skipped or length > RECORD_BYTES:
+            if not skipped:
+                rejects.append(oversized(origin, line, data))
+            skipped = skipped + length if first_end < 0 else 0
+            if skipped > HOPELESS_BYTES:
+                raise InputError(
+                    f"line {line} has no end in {HOPELESS_BYTES:,} bytes; stopped there"
+                )
+            data, cut = data[length:], max(cut - length, 0)
+        carried = data[cut:]
+        if cut:
+            yield _block(line, data[:cut])
+            line += data.count(b"\n")
+    if carried:
+        yield _block(line, carried)
+
+
+def is_text(data: bytes) -> bool:
+    """UTF-16 read as UTF-8 can be valid, but it is full of NULs."""
+    try:
+        pa.array([data], pa.binary()).cast(pa.string())
+    except pa.ArrowInvalid:
+        return False
+    return b"\0" not in data
+
+
+def encoding_reject(origin: str, position: int, raw: bytes, encoding: str) -> Reject | None:
+    """Why `raw` is not text, if it is not."""
+    try:
+        _, used = codecs.utf_8_decode(raw, "strict", False)
+    except UnicodeDecodeError as error:
+        byte = raw[error.start]
+    else:
+        # After plain ASCII, a last byte from 0xE0 up is more likely Latin-1's á than half a letter.
+        if used < len(raw) and (raw[used] < 0xE0 or not raw[:used].isascii()):
+            return Reject(origin, position, "cut_short", "the file ends inside a character", raw)
+        if used == len(raw) and b"\0" not in raw:
+            return None
+        byte = raw[used] if used < len(raw) else 0
+    problem = f"not {encoding.upper()} (byte 0x{byte:02X}); {ENCODING_ADVICE}"
+    return Reject(origin, position, "encoding", problem, raw)
+
+
+def screened(block: Block, origin: str, encoding: str, rejects: list[Reject]) -> Block:
+    """The block with its undecodable lines emptied and added to `rejects`."""
+    if is_text(block.data):
+        return block
+    lines = block.lines().view(pa.binary()).to_pylist()
+    for index, line in enumerate(lines):
+        if reject := encoding_reject(origin, block.first_line + index, line, encoding):
+            rejects.append(reject)
+            lines[index] = b"\n"
+    return Block(block.first_line, b"".join(lines))
+
+
+def _block(line: int, data: bytes) -> Block:
+    # Files that were joined with `cat` have a byte order mark at each seam.
+    if codecs.BOM_UTF8 in data:
+        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n") or b"\n"
+    return Block(line, data.replace(b"\r\n", b"\n") if b"\r" in data else data)
+
+
+def _is_quiet(pipe: int) -> bool:
+    return os.name == "posix" and not select.select([pipe], [], [], _QUIET_SECONDS)[0]

@@ -1,0 +1,60 @@
+"""Connects to Kafka with kafka-python, and creates the topic of posts."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError, TopicAlreadyExistsError
+
+from ysyry.core.errors import ServiceError
+from ysyry.core.settings import KafkaSettings
+from ysyry.producers.messages import MESSAGE_BYTES
+
+_CONNECT_MILLISECONDS = 10_000
+_MOST_REPLICAS = 3
+
+
+def client_options(settings: KafkaSettings) -> dict[str, Any]:
+    return {
+        "bootstrap_servers": settings.addresses,
+        "client_id": "ysyry",
+        "bootstrap_timeout_ms": _CONNECT_MILLISECONDS,
+        "security_protocol": settings.protocol,
+        "ssl_context": settings.tls_context() if settings.protocol.endswith("SSL") else None,
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.username,
+        "sasl_plain_password": settings.secret,
+    }
+
+
+@contextmanager
+def explaining_errors(settings: KafkaSettings) -> Iterator[None]:
+    try:
+        yield
+    except KafkaError as error:
+        raise ServiceError(
+            f"Kafka at {settings.brokers} ({settings.protocol}) failed: {error}. "
+            "Check the address, and the YSYRY_KAFKA_* settings for TLS and SASL"
+        ) from error
+
+
+def ensure_topic(settings: KafkaSettings) -> None:
+    """An existing topic is left as it is."""
+    with (
+        explaining_errors(settings),
+        closing(KafkaAdminClient(**client_options(settings))) as admin,
+    ):
+        if settings.topic in admin.list_topics():
+            return
+        replicas = min(_MOST_REPLICAS, len(admin.describe_cluster()["brokers"]))
+        topic = {
+            "num_partitions": settings.partitions,
+            "replication_factor": replicas,
+            "configs": {
+                "max.message.bytes": str(MESSAGE_BYTES),
+                "min.insync.replicas": str(max(replicas - 1, 1)),
+            },
+        }
+        with suppress(TopicAlreadyExistsError):
+            admin.create_topics({settings.topic: topic}, wait_for_metadata=True)
