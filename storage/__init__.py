@@ -1,0 +1,1 @@
+"""The corpus, its search index and its snapshots."""

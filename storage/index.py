@@ -1,0 +1,186 @@
+"""The search index: an alias over one generation at a time, each knowing how far it has read."""
+
+import json
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ysyry.core.errors import ServiceError, ServiceUnavailableError
+from ysyry.core.keys import text_keys
+from ysyry.core.records import VISIBLE_DOCUMENTS, json_rows
+from ysyry.core.settings import SearchSettings
+from ysyry.storage.index_template import LAYOUT_VERSION, template
+from ysyry.storage.query import Query
+from ysyry.storage.search_server import TRY_AGAIN, Json, SearchServer
+
+# What the index needs of a document.
+COLUMNS = [*VISIBLE_DOCUMENTS.names, "search_key"]
+
+_BULK_BYTES = 4 * 2**20
+_BULK_ATTEMPTS = 6
+_BULK_RESULTS = "errors,items.*.status,items.*.error"
+_PAGE = 1000
+# For searches under way on the generation that is about to be dropped.
+_GRACE_SECONDS = 2
+
+_log = logging.getLogger(__name__)
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+class Generation(NamedTuple):
+    """One physical index, and the version of the corpus that it shows."""
+
+    name: str
+    corpus: str
+    version: int
+    layout: int = LAYOUT_VERSION
+
+
+class SearchIndex:
+    def __init__(self, settings: SearchSettings) -> None:
+        self.alias = settings.index
+        self._server = SearchServer(settings)
+
+    def search(self, query: Query) -> Iterator[Json]:
+        if not (keys := query.keys(query.exact)):
+            return
+        field = "exact_key" if query.exact else "search_key"
+        body: Json = {
+            "query": {"bool": {"filter": [{"term": {field: key}} for key in keys]}},
+            "sort": [{"created_microseconds": {"order": "desc", "missing": -(2**62)}}, "id"],
+            "_source": VISIBLE_DOCUMENTS.names,
+            "track_total_hits": False,
+        }
+        for done in range(0, query.limit, _PAGE):
+            body["size"] = min(_PAGE, query.limit - done)
+            path = f"/{self.alias}/_search?allow_partial_search_results=false"
+            if not (answer := self._server.request("POST", path, body, accept=(404,))):
+                raise ServiceError(
+                    f"{self._server.url} has no index {self.alias!r}; "
+                    "`ysyry indexer --once` builds it"
+                )
+            hits = answer["hits"]["hits"]
+            for hit in hits:
+                yield {name: hit["_source"].get(name) for name in VISIBLE_DOCUMENTS.names}
+            if len(hits) < _PAGE:
+                return
+            body["search_after"] = hits[-1]["sort"]
+
+    def current(self) -> Generation | None:
+        found = self._server.request("GET", f"/{self.alias}/_mapping", accept=(404,))
+        for name, index in found.items():
+            if not name.startswith(f"{self.alias}--") or "corpus" not in index["mappings"].get(
+                "_meta", {}
+            ):
+                raise ServiceError(
+                    f"{self.alias!r} is an index that ysyry did not make; choose another name in "
+                    "YSYRY_ELASTICSEARCH_INDEX"
+                )
+            return Generation(name, **index["mappings"]["_meta"])
+        return None
+
+    def create(self, corpus: str) -> Generation:
+        """A new, empty generation. Searches do not see it until `publish`."""
+        probe = {"tokenizer": "standard", "filter": ["asciifolding"], "text": "ã"}
+        has_analyzers = bool(self._server.request("POST", "/_analyze", probe, accept=(400,)))
+        if not has_analyzers:
+            _log.warning(
+                "this server lacks the analysis-common module, so `text` gets the standard "
+                "analyzer; `ysyry search` is not affected"
+            )
+        self._server.request(
+            "PUT", f"/_index_template/{self.alias}", template(self.alias, has_analyzers)
+        )
+        generation = Generation(f"{self.alias}--{time.time_ns()}", corpus, -1)
+        self._server.request(
+            "PUT", f"/{generation.name}", {"aliases": {_write_alias(generation): {}}}
+        )
+        return generation
+
+    def put(self, generation: Generation, documents: pa.RecordBatch, version: int) -> None:
+        rows = pa.table(documents).append_column(
+            "exact_key", text_keys(documents["text"], exact=True)
+        )
+        rows = rows.append_column("created_microseconds", documents["created_at"].cast(pa.int64()))
+        self._bulk(
+            generation,
+            (f"{_action('index', row['id'], version)}{_as_json(row)}\n" for row in json_rows(rows)),
+        )
+
+    def remove(self, generation: Generation, ids: list[str], version: int) -> None:
+        self._bulk(generation, (_action("delete", id_, version) for id_ in ids))
+
+    def advance(self, generation: Generation, version: int) -> Generation:
+        """Make the changes searchable, and record that the generation has reached `version`."""
+        self._server.request("POST", f"/{generation.name}/_refresh")
+        state = {"corpus": generation.corpus, "version": version, "layout": generation.layout}
+        self._server.request("PUT", f"/{generation.name}/_mapping", {"_meta": state})
+        return generation._replace(version=version)
+
+    def publish(self, generation: Generation) -> None:
+        """Point the alias here in one step, then drop older generations, abandoned ones too."""
+        existing = self._server.request("GET", f"/{self.alias}--*/_alias")
+        if any(
+            name > generation.name and self.alias in index["aliases"]
+            for name, index in existing.items()
+        ):
+            raise ServiceUnavailableError("another indexer has just published a newer index")
+        older = [name for name in existing if name < generation.name]
+        serving = [name for name in older if self.alias in existing[name]["aliases"]]
+        actions = [{"remove": {"index": name, "alias": self.alias}} for name in serving]
+        actions.append({"add": {"index": generation.name, "alias": self.alias}})
+        self._server.request("POST", "/_aliases", {"actions": actions})
+        if serving:
+            time.sleep(_GRACE_SECONDS)
+        for name in older:
+            self._server.request("DELETE", f"/{name}", accept=(404,))
+
+    def _bulk(self, generation: Generation, operations: Iterable[str]) -> None:
+        batch, size = [], 0
+        for operation in operations:
+            batch.append(operation)
+            if (size := size + len(operation)) > _BULK_BYTES:
+                self._send(generation, batch)
+                batch, size = [], 0
+        if batch:
+            self._send(generation, batch)
+
+    def _send(self, generation: Generation, operations: list[str]) -> None:
+        # Writing through an alias keeps a late request from bringing a dropped generation back.
+        path = f"/{_write_alias(generation)}/_bulk?require_alias=true&filter_path={_BULK_RESULTS}"
+        for attempt in range(_BULK_ATTEMPTS):
+            answer = self._server.request("POST", path, "".join(operations).encode())
+            if not answer["errors"]:
+                return
+            results = [result for item in answer["items"] for result in item.values()]
+            # 409: the index already has a later version of that document.
+            failed = [
+                (o, r)
+                for o, r in zip(operations, results, strict=True)
+                if "error" in r and r["status"] != 409
+            ]
+            if not failed:
+                return
+            operations, worst = (
+                [o for o, _ in failed],
+                min((r for _, r in failed), key=lambda r: r["status"]),
+            )
+            if worst["status"] == 404:
+                break
+            if worst["status"] not in TRY_AGAIN:
+                raise ServiceError(f"the index refused a document: {worst['error']}")
+            time.sleep(0.1 * 2**attempt)
+        raise ServiceUnavailableError(f"the index is not taking documents: {worst['error']}")
+
+
+def _write_alias(generation: Generation) -> str:
+    return f"{generation.name}-write"
+
+
+def _action(verb: str, id_: str, version: int) -> str:
+    """Versioned by the corpus, so that a replay or a second indexer cannot move a document back."""
+    versioned = f'"version":{version},"version_type":"external_gte"'
+    return f'{{"{verb}":{{"_id":{_as_json(id_)},{versioned}}}}}\n'

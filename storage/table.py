@@ -1,0 +1,254 @@
+"""One Delta table in which each id is stored once, however many processes write to it.
+
+A writer decides against the version that it has read, and commits only if that version is still the
+latest. Otherwise it reads again and decides again.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import tenacity
+from deltalake import CommitProperties, DeltaTable, WriterProperties, write_deltalake
+from deltalake.exceptions import CommitFailedError, DeltaError, TableNotFoundError
+from deltalake.fs import DeltaStorageHandler
+from pyarrow.fs import PyFileSystem
+
+from ysyry.core.arrays import Longs
+from ysyry.core.errors import CorpusError
+from ysyry.storage.digest_index import DigestIndex
+
+FORMAT_VERSION = 1
+# How long replaced files stay on disk, for readers that are still on an older version.
+RETENTION_HOURS = 12
+
+_FORMAT_PROPERTY = "ysyry.formatVersion"
+_PROPERTIES = {
+    _FORMAT_PROPERTY: str(FORMAT_VERSION),
+    "delta.enableChangeDataFeed": "true",
+    "delta.deletedFileRetentionDuration": f"interval {RETENTION_HOURS} hours",
+    "delta.logRetentionDuration": f"interval {2 * RETENTION_HOURS} hours",
+    # Statistics would copy texts into the log, where a deletion does not reach them.
+    "delta.dataSkippingStatsColumns": "id_digest",
+}
+_ONLY_ON_LATEST = CommitProperties(max_commit_retries=0)
+_WRITER = WriterProperties(compression="ZSTD", compression_level=1, max_row_group_size=65_536)
+# Small files are merged into middling ones and those into large ones, so that a row is rewritten
+# a few times in its life and not at every compaction.
+_FILE_SIZES = (2**20, 8 * 2**20, 64 * 2**20)
+_FILES_TO_COMPACT = 16
+_VACUUM_SECONDS = 3600
+
+_log = logging.getLogger(__name__)
+_until_committed = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(CommitFailedError),
+    wait=tenacity.wait_random_exponential(0.02, max=2),
+    stop=tenacity.stop_after_delay(120),
+    reraise=True,
+)
+
+Row = dict[str, Any]
+
+
+class Fate(Enum):
+    """What becomes of a row whose id is already held by another."""
+
+    REPLACES = auto()
+    DUPLICATE = auto()
+    CONFLICT = auto()
+
+
+class Merged(NamedTuple):
+    written: int
+    duplicates: int
+    conflicts: pa.Table
+
+
+class KeyedTable:
+    """Its schema has `id_digest` and `content_digest`. Not for use by two threads at once."""
+
+    def __init__(self, uri: str, schema: pa.Schema, create: bool) -> None:
+        self.schema = schema
+        try:
+            self._delta = DeltaTable(uri)
+        except TableNotFoundError:
+            if not create:
+                raise
+            self._delta = _create(uri, schema)
+        stored = self._delta.metadata().configuration.get(_FORMAT_PROPERTY)
+        if stored != str(FORMAT_VERSION):
+            raise CorpusError(
+                f"{uri} has format {stored}; this release reads {FORMAT_VERSION}: upgrade ysyry"
+                if stored
+                else f"{uri} is a Delta table that ysyry did not write"
+            )
+        self._files = PyFileSystem(DeltaStorageHandler(self._delta.table_uri))
+        self.digests = DigestIndex()
+        self._indexed_version = -1
+        self._vacuumed_at = -float(_VACUUM_SECONDS)
+
+    @property
+    def identity(self) -> str:
+        return str(self._delta.metadata().id)
+
+    @property
+    def version(self) -> int:
+        """The version being read, which moves only on `refresh` and on writes."""
+        return self._delta.version()
+
+    def refresh(self) -> None:
+        self._delta.update_incremental()
+
+    def file_sizes(self) -> dict[str, int]:
+        actions = pa.table(self._delta.get_add_actions(flatten=True))
+        return dict(
+            zip(actions["path"].to_pylist(), actions["size_bytes"].to_pylist(), strict=True)
+        )
+
+    def scan(self, columns: list[str] | None = None) -> pa.RecordBatchReader:
+        schema = pa.schema(map(self.schema.field, columns or self.schema.names))
+        return pa.RecordBatchReader.from_stream(self._delta.scan(schema.names)).cast(schema)
+
+    def changes(self, after: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
+        """The change feed up to the version being read, in no order."""
+        extra = [("_change_type", pa.string()), ("_commit_version", pa.int64())]
+        schema = pa.schema([*map(self.schema.field, columns), *extra])
+        feed = self._delta.load_cdf(after + 1, self.version, columns=schema.names)
+        for batch in pa.RecordBatchReader.from_stream(feed):
+            yield batch.select(schema.names).cast(schema)
+
+    def catch_up(self) -> None:
+        """Move to the latest version, and bring `digests` to it."""
+        self.refresh()
+        if self._indexed_version != self.version:
+            self.digests.follow(self.file_sizes(), self._read_file)
+            self._indexed_version = self.version
+
+    def fetch(self, ids: Longs, columns: list[str]) -> pa.Table:
+        """The rows with these id digests, as of the last `catch_up`."""
+        wanted = pa.array(ids)
+        tables = [pa.schema(map(self.schema.field, columns)).empty_table()]
+        for name in self.digests.find(ids).files:
+            rows = self._read_file(name, list(dict.fromkeys([*columns, "id_digest"])))
+            tables.append(rows.filter(pc.is_in(rows["id_digest"], wanted)).select(columns))
+        return pa.concat_tables(tables)
+
+    @_until_committed
+    def merge(
+        self, rows: pa.Table, compared: list[str], judge: Callable[[Row, Row], Fate]
+    ) -> Merged:
+        """Store the rows in one commit. Exact repeats cost no reading and no commit.
+
+        `judge(row, holder)` sees the `compared` columns, and is asked, in the order of `rows`, only
+        where one id has come with different contents.
+        """
+        if len(rows) == 0:
+            return Merged(0, 0, rows)
+        self.catch_up()
+        ids, contents = rows["id_digest"].to_numpy(), rows["content_digest"].to_numpy()
+        stored = self.digests.find(ids)
+        _, first, group = np.unique(ids, return_index=True, return_inverse=True)
+        expected = np.where(stored.found, stored.contents, contents[first[group]])
+        is_contested = np.isin(group, group[contents != expected])
+        winners = first[~stored.found[first] & ~is_contested[first]]
+        conflicts: list[int] = []
+        if is_contested.any():
+            holders = self.fetch(ids[is_contested], [*compared, "id_digest"])
+            settled = _settle(rows, np.flatnonzero(is_contested), holders, judge, conflicts)
+            winners = np.concatenate([winners, np.array(settled, np.int64)])
+        new = rows.select(self.schema.names).take(np.sort(winners))
+        if stored.found[winners].any():
+            self._merger(new).when_matched_update_all().when_not_matched_insert_all().execute()
+        elif len(new):
+            write_deltalake(
+                self._delta,
+                new,
+                mode="append",
+                writer_properties=_WRITER,
+                commit_properties=_ONLY_ON_LATEST,
+            )
+        duplicates = len(rows) - len(new) - len(conflicts)
+        return Merged(len(new), duplicates, rows.take(pa.array(conflicts, pa.int64())))
+
+    @_until_committed
+    def delete(self, choose: Callable[[], Longs]) -> int:
+        """Remove the rows whose id digests `choose` gives, on each version tried."""
+        self.catch_up()
+        if len(ids := np.unique(choose())):
+            self._merger(pa.table({"id_digest": ids})).when_matched_delete().execute()
+        return len(ids)
+
+    def maintain(self) -> None:
+        """Compact and vacuum when due. Each is one atomic commit, so a kill loses nothing."""
+        try:
+            for target in _FILE_SIZES:
+                if (
+                    sum(size < target // 2 for size in self.file_sizes().values())
+                    >= _FILES_TO_COMPACT
+                ):
+                    self._delta.optimize.compact(target_size=target, writer_properties=_WRITER)
+            if time.monotonic() - self._vacuumed_at > _VACUUM_SECONDS:
+                self._vacuumed_at = time.monotonic()
+                self._delta.vacuum(dry_run=False, full=True)
+        except CommitFailedError as error:
+            _log.debug("another writer compacted first: %s", error)
+
+    def _merger(self, source: pa.Table) -> Any:
+        return self._delta.merge(
+            source,
+            "new.id_digest = old.id_digest",
+            source_alias="new",
+            target_alias="old",
+            writer_properties=_WRITER,
+            commit_properties=_ONLY_ON_LATEST,
+        )
+
+    def _read_file(self, name: str, columns: list[str]) -> pa.Table:
+        # Arrow's threads must not hold this Python file when the interpreter exits.
+        with self._files.open_input_file(name) as file:
+            rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
+        return rows.cast(pa.schema(map(self.schema.field, columns)))
+
+
+def _create(uri: str, schema: pa.Schema) -> DeltaTable:
+    try:
+        DeltaTable.create(
+            uri,
+            schema,
+            "ignore",
+            configuration=_PROPERTIES,
+            raise_if_key_not_exists=False,
+            commit_properties=_ONLY_ON_LATEST,
+        )
+    except DeltaError:
+        # Workers that start together all try; one succeeds.
+        if not DeltaTable.is_deltatable(uri):
+            raise
+    return DeltaTable(uri)
+
+
+def _settle(
+    rows: pa.Table,
+    contested: Longs,
+    stored: pa.Table,
+    judge: Callable[[Row, Row], Fate],
+    conflicts: list[int],
+) -> list[int]:
+    """The rows that end up holding their ids. Those refused are added to `conflicts`."""
+    holders = {row["id_digest"]: row for row in stored.to_pylist()}
+    winners = {}
+    challengers = rows.select(stored.column_names).take(contested).to_pylist()
+    for index, row in zip(contested.tolist(), challengers, strict=True):
+        holder = holders.get(row["id_digest"])
+        fate = Fate.REPLACES if holder is None else judge(row, holder)
+        if fate is Fate.REPLACES:
+            holders[row["id_digest"]], winners[row["id_digest"]] = row, index
+        elif fate is Fate.CONFLICT:
+            conflicts.append(index)
+    return list(winners.values())

@@ -1,0 +1,215 @@
+"""Both back ends, and the indexer, on real Elasticsearch and OpenSearch."""
+
+import threading
+
+import pytest
+from deltalake import DeltaTable
+
+from deploy.servers import free_port
+from tests.support import GUARANI, ingest, numbered_posts, stored, wait_for
+from ysyry.core.errors import ServiceError
+from ysyry.core.settings import SearchSettings
+from ysyry.storage import indexer
+from ysyry.storage.corpus import Corpus
+from ysyry.storage.index import SearchIndex
+from ysyry.storage.query import Query
+from ysyry.storage.search import search_corpus
+from ysyry.storage.search_server import SearchServer
+
+FRAME = "Ndaikuaái oĩpa ko'ápe"
+WORDS = {
+    "plain": "mbae",
+    "straight": "mba'e",
+    "curly": "mba’e",
+    "capital": "MBA´E",
+    "longer": "mba'éichapa",
+    "tilde": "hag̃\u200eua iporã",
+    "stand-in": "haĝua iporâ",
+    "hyphen": "Luque-pe #Marandu @ana 😂",
+    "link": "http://a.example/mbae-ko",
+    'odd "id"/ñ?': '=1+1 <script> a:b* " OR 1',
+}
+QUERIES = [
+    *((q, False, "capital curly plain straight") for q in ("mbae", "mba'e", "mba’e", "MBAʼÉ")),
+    ("mba'e", True, "curly straight"),
+    ("mbae", True, "plain"),
+    ("MBA'E", True, "capital"),
+    ("hagua ipora", False, "stand-in tilde"),
+    ("ipora\u0303", True, "tilde"),
+    ("hagua mbae", False, ""),
+    ("mba", False, ""),
+    ("mba*", False, ""),
+    ("%", False, ""),
+    ("", False, ""),
+    ("'); DROP TABLE documents; --", False, ""),
+    *((q, False, "hyphen") for q in ("luque", "luque-pe", "marandu", "@Ana", "😂")),
+    ("http://a.example/mbae-ko", False, "link"),
+    *(
+        (q, exact, 'odd "id"/ñ?')
+        for q in ("<script>", "a:b*", '" OR 1', "=1+1")
+        for exact in (False, True)
+    ),
+]
+
+
+@pytest.fixture
+def corpus(ysyry, tmp_path):
+    ingest(
+        ysyry.corpus,
+        [{"id": id_, "text": f"{FRAME} {words}"} for id_, words in WORDS.items()],
+        tmp_path,
+    )
+    return Corpus(ysyry.corpus)
+
+
+@pytest.fixture
+def index(search_url):
+    return SearchIndex(SearchSettings.load(url=search_url))
+
+
+def indexed(index, word="ndaikuaai"):
+    return sorted(hit["id"] for hit in index.search(Query(word, limit=10_000)))
+
+
+def test_without_a_server(corpus):
+    for text, exact, expected in QUERIES:
+        assert (
+            " ".join(hit["id"] for hit in search_corpus(corpus, Query(text, exact))) == expected
+        ), text
+
+
+def test_the_index_gives_the_same_hits_in_the_same_order(corpus, index, tmp_path):
+    dated = [
+        post | {"created_at": f"19{60 + n % 20}-01-01T00:00:00.{n % 7:06}Z" if n % 3 else None}
+        for n, post in enumerate(numbered_posts(6000))
+    ]
+    ingest(corpus, dated, tmp_path)
+    indexer.synchronise(corpus, index)
+    queries = [Query(text, exact) for text, exact, _ in QUERIES]
+    queries += [
+        Query("reime", exact, limit) for exact in (False, True) for limit in (0, 7, 1000, 20_000)
+    ]
+    for query in queries:
+        assert list(index.search(query)) == list(search_corpus(corpus, query)), query
+    assert len(list(index.search(queries[-1]))) == 1500
+
+
+def test_the_guarani_analyzers_serve_other_clients(corpus, opensearch, own_names):
+    settings = SearchSettings.load(url=opensearch)
+    indexer.synchronise(corpus, SearchIndex(settings))
+
+    def matches(field, word):
+        body = {"query": {"match": {field: word}}}
+        found = SearchServer(settings).request("POST", f"/{own_names}/_search", body)
+        return {hit["_id"] for hit in found["hits"]["hits"]} - {"link"}
+
+    assert matches("text", "mbaꞌe") == {"capital", "curly", "plain", "straight"}
+    assert matches("text", "hagua") == matches("text", "ipora\u0303") == {"stand-in", "tilde"}
+    assert matches("text.spelled", "mbaꞌe") == {"capital", "curly", "straight"}
+
+
+def test_the_daemon_follows_posts_edits_and_deletions(ysyry, daemon, search_url, index, tmp_path):
+    running = daemon("indexer", YSYRY_ELASTICSEARCH=search_url)
+    wait_for(lambda: "no corpus" in running.log())
+    ingest(ysyry.corpus, numbered_posts(8), tmp_path)
+    wait_for(index.current)
+    assert indexed(index, "reime") == ["p0", "p4"]
+
+    ingest(
+        ysyry.corpus,
+        [{"id": "p1", "text": GUARANI[0], "edited_at": "2025-01-01T00:00:00Z"}],
+        tmp_path,
+    )
+    ysyry("forget", "p0")
+    ingest(ysyry.corpus, numbered_posts(12), tmp_path)
+    wait_for(lambda: indexed(index, "reime") == ["p1", "p4", "p8"])
+
+    assert ysyry.json(
+        "search", "reime", "--corpus", "nowhere", YSYRY_ELASTICSEARCH=search_url
+    ) == ysyry.json("search", "reime")
+    assert running.stop() == 0
+
+
+def test_many_versions_are_caught_up_at_once(corpus, index, tmp_path):
+    indexer.synchronise(corpus, index)
+    first = index.current().name
+    for post in numbered_posts(40):
+        ingest(corpus, [post | {"text": f"{FRAME} {post['id']}"}], tmp_path)
+    corpus.forget(["plain", "p3"])
+    indexer.synchronise(corpus, index)
+    assert index.current().name == first
+    assert indexed(index) == [row["id"] for row in stored(corpus.location)]
+
+
+def test_an_indexer_that_fell_behind_a_vacuum_rebuilds(corpus, index, tmp_path):
+    indexer.synchronise(corpus, index)
+    ingest(corpus, [{"id": "new", "text": FRAME}], tmp_path)
+    corpus.forget(["plain"])
+    DeltaTable(f"{corpus.location}/documents").vacuum(
+        0, dry_run=False, enforce_retention_duration=False, full=True
+    )
+    indexer.synchronise(corpus, index)
+    assert indexed(index) == [row["id"] for row in stored(corpus.location)]
+
+
+def test_a_rebuild_leaves_no_gap_while_the_daemon_runs(
+    ysyry, daemon, corpus, index, search_url, own_names, tmp_path
+):
+    ingest(corpus, numbered_posts(10_000), tmp_path)
+    running = daemon("indexer", "--elasticsearch", search_url)
+    old = wait_for(index.current).name
+    answers, done = [], threading.Event()
+
+    def keep_searching():
+        while not done.wait(0.01):
+            try:
+                answers.append(len(indexed(index, "mbae koape")))
+            except ServiceError as error:
+                answers.append(str(error))
+
+    searcher = threading.Thread(target=keep_searching)
+    searcher.start()
+    rebuilding = daemon("indexer", "--elasticsearch", search_url, "--rebuild").process
+    added = 0
+    while rebuilding.poll() is None:
+        added += 1
+        ingest(corpus, [{"id": f"new{added}", "text": f"{FRAME} pyahu"}], tmp_path)
+        done.wait(0.2)
+    wait_for(lambda: len(indexed(index, "pyahu")) == added)
+    done.set()
+    searcher.join()
+
+    assert (rebuilding.returncode, set(answers)) == (0, {4})
+    left = SearchServer(SearchSettings.load(url=search_url)).request("GET", f"/{own_names}*/_alias")
+    assert list(left) == [index.current().name] != [old]
+    assert running.stop() == 0
+
+
+def test_an_index_that_is_not_ours_is_left_alone(corpus, index, search_url, own_names):
+    SearchServer(SearchSettings.load(url=search_url)).request("PUT", f"/{own_names}")
+    for action in (indexer.synchronise, indexer.rebuild):
+        with pytest.raises(ServiceError, match="did not make"):
+            action(corpus, index)
+
+
+def test_another_corpus_takes_over_an_index_only_by_a_rebuild(corpus, index, tmp_path):
+    indexer.synchronise(corpus, index)
+    other = Corpus(tmp_path / "other", create=True)
+    with pytest.raises(ServiceError, match="another corpus"):
+        indexer.synchronise(other, index)
+    indexer.rebuild(other, index)
+    assert indexed(index) == []
+
+
+def test_a_missing_index_is_not_no_hits(ysyry, search_url):
+    assert (
+        "ysyry indexer" in ysyry("search", "mbae", "--elasticsearch", search_url, status=1).stderr
+    )
+
+
+def test_a_server_that_is_down(ysyry, daemon, corpus):
+    url = f"http://127.0.0.1:{free_port()}"
+    assert "does not answer" in ysyry("search", "mbae", "--elasticsearch", url, status=1).stderr
+    running = daemon("indexer", "--elasticsearch", url)
+    wait_for(lambda: running.log().count("trying again") >= 2)
+    assert running.stop() == 0
