@@ -1,0 +1,46 @@
+"""The `ysyry` command. Each command imports what it needs when it runs, to start quickly."""
+
+import logging
+import os
+import sys
+
+import click
+
+from ysyry.app import corpus_commands, daemon_commands, ingest_command, language_commands
+from ysyry.core.errors import YsyryError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="ysyry")
+def cli() -> None:
+    """Collects Guaraní and Jopara text into a searchable corpus."""
+
+
+for command in (
+    ingest_command.ingest,
+    language_commands.identify,
+    language_commands.train,
+    corpus_commands.search,
+    corpus_commands.stats,
+    corpus_commands.rejects,
+    corpus_commands.export,
+    corpus_commands.forget,
+    daemon_commands.worker,
+    daemon_commands.indexer,
+):
+    cli.add_command(command)
+
+
+def main() -> None:
+    # Nothing here multiplies large matrices, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("ysyry").setLevel(logging.INFO)
+    # These log each retry at length; what finally fails reaches the user as one error.
+    for library in ("elastic_transport", "kafka"):
+        logging.getLogger(library).setLevel(logging.CRITICAL)
+    try:
+        cli(prog_name="ysyry")
+    except (YsyryError, OSError) as error:
+        sys.exit(f"Error: {error}")

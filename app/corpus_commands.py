@@ -1,0 +1,100 @@
+"""Commands on a corpus that exists: search, stats, rejects, export and forget."""
+
+from pathlib import Path
+
+import click
+
+from ysyry.app import options, terminal
+
+
+@click.command()
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--exact", is_flag=True, help="Case, accents and apostrophes count.")
+@click.option("--limit", default=20, type=click.IntRange(0, 10**12), metavar="N")
+@options.corpus
+@options.elasticsearch(required=False)
+@options.as_json
+def search(
+    words: tuple[str, ...], exact: bool, limit: int, location: str, url: str | None, as_json: bool
+) -> None:
+    """Find the documents that have every word of QUERY, newest first.
+
+    Uses the index if a search server is set, and otherwise the corpus itself.
+    """
+    from ysyry.storage.query import Query
+
+    query = Query(" ".join(words), exact, limit)
+    if url:
+        from ysyry.core.settings import SearchSettings
+        from ysyry.storage.index import SearchIndex
+
+        hits = SearchIndex(SearchSettings.load(url=url)).search(query)
+    else:
+        from ysyry.storage.corpus import Corpus
+        from ysyry.storage.search import search_corpus
+
+        hits = search_corpus(Corpus(location), query)
+    hit = None
+    for hit in hits:
+        shown = (hit["id"], hit["label"], hit["text"])
+        print(terminal.as_json(hit) if as_json else "\t".join(map(terminal.one_line, shown)))
+    if hit is None and not as_json:
+        terminal.note("no hits")
+
+
+@click.command()
+@options.corpus
+@options.as_json
+def stats(location: str, as_json: bool) -> None:
+    """Count what the corpus holds."""
+    from ysyry.storage.corpus import Corpus
+
+    figures = Corpus(location).stats()
+    if as_json:
+        click.echo(terminal.as_json(figures))
+        return
+    for name, value in figures.items():
+        shown = (
+            ", ".join(f"{k} {n}" for k, n in value.items())
+            if isinstance(value, dict)
+            else str(value)
+        )
+        click.echo(f"{name:<15} {terminal.one_line(shown) or '-'}")
+
+
+@click.command()
+@options.corpus
+@options.as_json
+def rejects(location: str, as_json: bool) -> None:
+    """List the input that could not be read. With --json, each record comes with its raw text."""
+    from ysyry.storage.corpus import Corpus
+
+    for row in Corpus(location).rejected():
+        shown = (f"{row['origin']}:{row['position']}", row["reason"], row["detail"] or "")
+        print(terminal.as_json(row) if as_json else "\t".join(map(terminal.one_line, shown)))
+
+
+@click.command()
+@click.argument("destination", metavar="DIR", type=click.Path(path_type=Path))
+@options.corpus
+def export(destination: Path, location: str) -> None:
+    """Write a snapshot for training: Parquet files for train, validation and test."""
+    from ysyry.storage import snapshot
+    from ysyry.storage.corpus import Corpus
+
+    manifest = snapshot.export(Corpus(location), destination)
+    splits = ", ".join(f"{split} {count}" for split, count in manifest["documents"].items())
+    click.echo(
+        f"wrote {destination}: {splits}; merged {manifest['merged_duplicates']} repeated texts"
+    )
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@options.corpus
+def forget(ids: tuple[str, ...], location: str) -> None:
+    """Delete documents by id, for good: they stay out if they arrive again."""
+    from ysyry.storage.corpus import Corpus
+
+    removed = Corpus(location).forget(list(ids))
+    click.echo(f"removed {removed} of {len(set(ids))}; none of them will be stored from now on")

@@ -1,0 +1,48 @@
+"""`ysyry worker` and `ysyry indexer`. Neither listens on any port."""
+
+import signal
+import threading
+from pathlib import Path
+
+import click
+
+from ysyry.app import options
+
+
+@click.command()
+@click.option("--kafka", metavar="HOST:PORT", required=True, envvar="YSYRY_KAFKA", show_envvar=True)
+@options.filtering
+@options.corpus
+def worker(kafka: str, mode: str, model: Path | None, wordlist: Path | None, location: str) -> None:
+    """Filter posts from Kafka into the corpus. Any number of workers share the partitions."""
+    from ysyry.core.settings import KafkaSettings
+    from ysyry.storage.corpus import Corpus
+    from ysyry.stream_processors.worker import run
+
+    settings = KafkaSettings.load(brokers=kafka)
+    language_filter = options.language_filter(mode, model, wordlist)
+    run(settings, Corpus(location, create=True), language_filter)
+
+
+@click.command()
+@options.corpus
+@options.elasticsearch(required=True)
+@click.option("--once", is_flag=True, help="Catch up and exit.")
+@click.option(
+    "--rebuild", is_flag=True, help="Build a new index while the old one serves, switch, and exit."
+)
+def indexer(location: str, url: str, once: bool, rebuild: bool) -> None:
+    """Keep the search index in step with the corpus."""
+    from ysyry.core.settings import SearchSettings
+    from ysyry.storage import indexer as indexing
+    from ysyry.storage.corpus import Corpus
+    from ysyry.storage.index import SearchIndex
+
+    index = SearchIndex(SearchSettings.load(url=url))
+    if once or rebuild:
+        (indexing.rebuild if rebuild else indexing.synchronise)(Corpus(location), index)
+        return
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    indexing.follow(location, index, stop)

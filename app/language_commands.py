@@ -1,0 +1,75 @@
+"""`ysyry identify` and `ysyry train`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ysyry.app import options, terminal
+
+
+@click.command()
+@options.reading
+@options.filtering
+@options.as_json
+def identify(
+    paths: tuple[Path, ...],
+    mode: str,
+    model: Path | None,
+    wordlist: Path | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Label each text, and store nothing.
+
+    Writes label, score, word-list category and text, with tabs between them.
+    """
+    from ysyry.app import tables
+    from ysyry.producers.options import NO_COLUMN, ReadOptions
+    from ysyry.stream_processors import steps
+    from ysyry.stream_processors.tally import Tally
+
+    reading["date_column"] = reading["date_column"] or NO_COLUMN
+    batches = terminal.read_inputs(
+        paths, ReadOptions(**reading, keeps_blank_lines=True), progress=not sys.stdout.isatty()
+    )
+    language_filter = options.language_filter(mode, model, wordlist)
+    tally = Tally()
+    for posts in batches:
+        tally.read += len(posts)
+        rejects, posts = steps.divide(posts, posts["reason"].is_valid())
+        tally.reject(rejects)
+        rows = steps.identify(posts, language_filter)
+        for name, column in (("line", "position"), ("id", "id"), ("text", "text")):
+            rows = rows.append_column(name, posts[column])
+        if as_json:
+            tables.write_json_lines(rows)
+        else:
+            tables.write_tabbed(rows.select(["label", "score", "category", "text"]))
+    terminal.finish(tally)
+
+
+@click.group()
+def train() -> None:
+    """Train models offline."""
+
+
+@train.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--output", "-o", default="langid-model", type=click.Path(file_okay=False, path_type=Path)
+)
+@click.option("--seed", default=0, type=click.IntRange(0, 2**30))
+def langid(data: Path, output: Path, seed: int) -> None:
+    """Train the identifier and derive a word list.
+
+    DATA holds guarani/NAME.txt and other/COLLECTION/LANGUAGE.txt, with one text a line.
+    """
+    from ysyry.training import langid as training
+
+    sources = training.read_sources(data)
+    # An unwritable folder should fail now, and not after the training.
+    output.mkdir(parents=True, exist_ok=True)
+    training.save(training.train(sources, seed), output)
+    click.echo(f"wrote {output}; use it with --model {output} --wordlist {output}")

@@ -1,0 +1,103 @@
+"""Options that several commands share."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from ysyry.langid.filter import LanguageFilter
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def apply(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return apply
+
+
+def _known_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not an encoding; try cp1252 or utf-16") from None
+
+
+corpus = click.option(
+    "--corpus",
+    "location",
+    metavar="DIR",
+    default="corpus",
+    envvar="YSYRY_CORPUS",
+    show_envvar=True,
+    help="A folder, or an object store's URL.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+
+
+def elasticsearch(required: bool) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--elasticsearch",
+        "url",
+        metavar="URL",
+        required=required,
+        envvar="YSYRY_ELASTICSEARCH",
+        show_envvar=True,
+        help="An Elasticsearch or OpenSearch server.",
+    )
+
+
+_COLUMN = "Found by its name if not given"
+# Named as the fields of ReadOptions.
+reading = _together(
+    click.argument(
+        "paths",
+        metavar="[FILE]...",
+        nargs=-1,
+        type=click.Path(exists=True, allow_dash=True, path_type=Path),
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(["text", "jsonl", "csv", "tsv", "parquet"]),
+        help="Told from the name or the first lines if not given.",
+    ),
+    click.option("--encoding", default="utf-8", callback=_known_encoding, metavar="NAME"),
+    click.option("--text-column", metavar="NAME", help=f"{_COLUMN}."),
+    click.option("--id-column", metavar="NAME", help=f"{_COLUMN}; `none` ignores it."),
+    click.option("--date-column", metavar="NAME", help=f"{_COLUMN}; `none` ignores it."),
+    click.option("--country-column", metavar="NAME", help=f"{_COLUMN}; `none` ignores it."),
+    click.option(
+        "--country", metavar="CODE", help="For posts that name none. PY makes them local."
+    ),
+)
+
+filtering = _together(
+    click.option(
+        "--filter",
+        "mode",
+        type=click.Choice(["both", "model", "wordlist"]),
+        default="both",
+        help="`both`: what the model accepts, and the list's A and B. `wordlist`: A, B and C.",
+    ),
+    click.option(
+        "--model", type=click.Path(exists=True, path_type=Path), help="From `ysyry train langid`."
+    ),
+    click.option(
+        "--wordlist", type=click.Path(exists=True, path_type=Path), help="Lines of word,frequency."
+    ),
+)
+
+
+def language_filter(mode: Any, model: Path | None, wordlist: Path | None) -> "LanguageFilter":
+    from ysyry.langid.filter import LanguageFilter
+    from ysyry.langid.model import SHIPPED, load_model
+    from ysyry.langid.wordlist import load_wordlist
+
+    return LanguageFilter(mode, load_model(model or SHIPPED), load_wordlist(wordlist or SHIPPED))

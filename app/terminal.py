@@ -1,0 +1,86 @@
+"""Reading with progress, and writing to a terminal that users' text must not command."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ysyry.core.records import Reject
+    from ysyry.producers.options import ReadOptions
+    from ysyry.stream_processors.tally import Tally
+
+CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+# JSON allows these raw, but some readers end a line at them, and terminals obey the others.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
+# With these the user has to act, or a file's posts stay out.
+_FAILURES = ("unreadable_file", "encoding", "ambiguous_date")
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def one_line(text: str) -> str:
+    return re.sub(CONTROLS, " ", text)
+
+
+def as_json(value: Any) -> str:
+    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", _encode(value))
+
+
+def note(message: str) -> None:
+    click.echo(one_line(message), err=True)
+
+
+def read_inputs(
+    paths: Iterable[Path], options: "ReadOptions", progress: bool
+) -> Iterator["pa.Table"]:
+    """Standard input if there are no paths. Progress shows only on a terminal."""
+    from tqdm import tqdm
+
+    from ysyry.core.dates import load_zone
+    from ysyry.producers.files import STANDARD_INPUT, find_inputs, read_posts
+
+    if not paths and sys.stdin.isatty():
+        raise click.UsageError("name a file or a folder, or pipe text in")
+    load_zone(options.timezone)
+    files, skipped = find_inputs(paths or [STANDARD_INPUT], options)
+    if skipped:
+        note(f"skipped {len(skipped)} (unknown type or linked folder), such as {skipped[0]}")
+    if not files:
+        raise click.UsageError("found no text, JSON Lines, CSV, TSV or Parquet file there")
+    total = sum(file.stat().st_size for file in files if file.is_file()) or None
+
+    def batches() -> Iterator["pa.Table"]:
+        hidden = None if progress else True
+        with tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=hidden) as bar:
+            count = 0
+            for posts in read_posts(files, options, bar.update):
+                count += len(posts)
+                bar.set_postfix_str(f"{count:,} posts", refresh=False)
+                bar.update(0)
+                yield posts
+
+    return batches()
+
+
+def describe(reject: "Reject") -> str:
+    place = f"{reject.origin}, line {reject.position}" if reject.position else reject.origin
+    return f"{place}: {reject.detail}"
+
+
+def finish(tally: "Tally") -> None:
+    """Name the first rejects, and fail if a file was unreadable or nothing at all could be read."""
+    for reject in tally.examples:
+        note(f"rejected {describe(reject)}")
+    if unnamed := tally.rejected.total() - len(tally.examples):
+        note(f"and {unnamed} more")
+    if (
+        any(reason in tally.rejected for reason in _FAILURES)
+        or 0 < tally.read == tally.rejected.total()
+    ):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,150 @@
+"""Posts a second through both paths, as whole commands: `python -m benchmarks.ingest`."""
+
+import argparse
+import csv
+import gzip
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from kafka import KafkaProducer
+
+from benchmarks.kafka_group import Group
+from benchmarks.stream import DATA, cld2, machine, mixed_posts, seconds
+from deploy import servers
+from ysyry.core.settings import KafkaSettings
+from ysyry.producers.topics import ensure_topic
+from ysyry.storage.corpus import Corpus
+from ysyry.training.langid import read_sources
+
+YSYRY = str(Path(sys.executable).with_name("ysyry"))
+JSON_MESSAGES = 50_000
+
+
+def write_inputs(texts: list[str], folder: Path) -> None:
+    folder.mkdir()
+    start = datetime(2026, 1, 1, tzinfo=UTC)
+    records = [
+        {
+            "id": str(10**18 + number),
+            "text": text,
+            "created_at": (start + timedelta(seconds=number)).isoformat(),
+            "country": "PY" if number % 10 == 0 else None,
+        }
+        for number, text in enumerate(texts)
+    ]
+    lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records).encode()
+    (folder / "posts.jsonl").write_bytes(lines)
+    (folder / "posts.jsonl.gz").write_bytes(gzip.compress(lines, 4))
+    (folder / "posts.txt").write_text("\n".join(texts), "utf-8")
+    pq.write_table(pa.Table.from_pylist(records), folder / "posts.parquet")
+    with (folder / "posts.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(records[0]))
+        writer.writeheader()
+        writer.writerows(records)
+
+
+def ysyry(*arguments: str | Path) -> None:
+    subprocess.run([YSYRY, *arguments], check=True, stdout=subprocess.DEVNULL)
+
+
+def embedded(path: Path) -> float:
+    with tempfile.TemporaryDirectory() as corpus:
+        return seconds(lambda: ysyry("ingest", path, "--corpus", corpus))
+
+
+@contextmanager
+def worker(broker: str, corpus: str) -> Iterator[Group]:
+    name = f"benchmark-{uuid.uuid4().hex}"
+    os.environ.update(YSYRY_KAFKA_TOPIC=name, YSYRY_KAFKA_GROUP=name)
+    settings = KafkaSettings.load(brokers=broker)
+    ensure_topic(settings)
+    command = [YSYRY, "worker", "--kafka", broker, "--corpus", corpus]
+    with (
+        subprocess.Popen(command, stderr=subprocess.DEVNULL) as process,
+        closing(Group(settings)) as group,
+    ):
+        try:
+            while not group.assignments():
+                time.sleep(0.1)
+            yield group
+        finally:
+            process.terminate()
+
+
+def through_kafka(broker: str, publish: Callable[[KafkaSettings], None]) -> float:
+    """From the publisher's start until one running worker has committed the last offset."""
+    with tempfile.TemporaryDirectory() as corpus, worker(broker, corpus) as group:
+        started = time.perf_counter()
+        publish(group.settings)
+        while group.lag():
+            time.sleep(0.1)
+        elapsed = time.perf_counter() - started
+        if not Corpus(corpus).stats()["documents"]:
+            raise RuntimeError("the worker stored nothing")
+        return elapsed
+
+
+def publish_file(path: Path, settings: KafkaSettings) -> None:
+    ysyry("ingest", path, "--kafka", settings.brokers)
+
+
+def publish_lines(lines: list[bytes], settings: KafkaSettings) -> None:
+    with closing(KafkaProducer(bootstrap_servers=settings.brokers, linger_ms=20)) as producer:
+        for line in lines:
+            producer.send(settings.topic, line)
+        producer.flush()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA)
+    parser.add_argument("--posts", type=int, default=1_000_000)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    count = options.posts
+
+    def report(name: str, posts: int, run: Callable[[], float]) -> None:
+        median = statistics.median(run() for _ in range(options.runs))
+        print(f"| {name} | {posts:,} | {median:.2f} | {posts / median:,.0f} |", flush=True)
+
+    sources = read_sources(options.data)
+    texts = mixed_posts(sources, count, 0.03)
+    print(f"{machine()}; median of {options.runs}\n")
+    print("| Path | Posts | Seconds | Posts a second |\n| --- | --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as scratch:
+        usual, small, guarani = (Path(scratch, name) for name in ("usual", "small", "guarani"))
+        write_inputs(texts, usual)
+        write_inputs(texts[:100], small)
+        write_inputs(mixed_posts(sources, count // 4, 1.0), guarani)
+        # The first run after an install compiles the kernels.
+        embedded(small / "posts.jsonl")
+        report("Bare CLD2 loop, texts in memory", count, partial(seconds, partial(cld2, texts)))
+        for path in sorted(usual.iterdir()):
+            report(f"Embedded, `{path.name}`", count, partial(embedded, path))
+        report("Embedded, all Guaraní", count // 4, partial(embedded, guarani / "posts.jsonl"))
+        report("Embedded, a small file", 100, partial(embedded, small / "posts.jsonl"))
+        lines = (usual / "posts.jsonl").read_bytes().splitlines()[:JSON_MESSAGES]
+        with servers.kafka(servers.free_port()) as broker:
+            for name, posts, publish in (
+                ("Kafka", count, partial(publish_file, usual / "posts.jsonl")),
+                ("Kafka, all Guaraní", count // 4, partial(publish_file, guarani / "posts.jsonl")),
+                ("Kafka, one JSON record a message", len(lines), partial(publish_lines, lines)),
+            ):
+                report(name, posts, partial(through_kafka, broker, publish))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,300 @@
+"""Starts real Kafka and a real search server on loopback, without Docker.
+
+    python deploy/servers.py                 # Kafka on 9092, a search server on 9200, until Ctrl-C
+    python deploy/servers.py --install-only  # download everything that the tests use
+
+Kafka and Elasticsearch come from Maven Central and need `mvn` and Java 17 or later. OpenSearch
+comes from conda-forge, with its own Java, and needs `micromamba`. Data is thrown away on exit.
+"""
+
+import argparse
+import base64
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+KAFKA_VERSION = "4.1.2"
+# The newest line that runs on Java 17. This build has security but not `analysis-common`.
+ELASTICSEARCH_VERSION = "8.19.5"
+OPENSEARCH_VERSION = "3.5.0"
+HOST = "127.0.0.1"
+START_SECONDS = 180
+
+# Search servers refuse to run as root, so root runs them as `nobody`, who cannot read root's home.
+IS_ROOT = os.geteuid() == 0
+NOBODY = 65534
+CACHE = Path("/var/cache" if IS_ROOT else Path.home() / ".cache") / "ysyry-servers"
+JAVA_OPTIONS = ["-Xms512m", "-Xmx512m", "-Djava.net.preferIPv4Stack=true"]
+
+KAFKA_POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>ysyry</groupId><artifactId>kafka</artifactId><version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId>
+      <version>{KAFKA_VERSION}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>"""
+
+
+class UnavailableError(Exception):
+    """This machine cannot download or run a server."""
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def install_kafka() -> Path:
+    home = CACHE / f"kafka-{KAFKA_VERSION}"
+    with _installing(home) as is_needed:
+        if is_needed:
+            (home / "pom.xml").write_text(KAFKA_POM)
+            _run(
+                "mvn",
+                "-q",
+                "-B",
+                "-f",
+                home,
+                "dependency:copy-dependencies",
+                "-DoutputDirectory=lib",
+            )
+    return home
+
+
+def install_elasticsearch() -> Path:
+    name = f"elasticsearch-{ELASTICSEARCH_VERSION}"
+    folder = CACHE / name
+    artifact = (
+        f"org.elasticsearch.distribution.integ-test-zip:elasticsearch:{ELASTICSEARCH_VERSION}"
+    )
+    with _installing(folder) as is_needed:
+        if is_needed:
+            _run(
+                "mvn",
+                "-q",
+                "-B",
+                "dependency:copy",
+                f"-Dartifact={artifact}:zip",
+                f"-DoutputDirectory={folder}",
+            )
+            with zipfile.ZipFile(folder / f"{name}.zip") as archive:
+                archive.extractall(folder)
+            (folder / f"{name}.zip").unlink()
+            for program in (folder / name / "bin").iterdir():
+                program.chmod(0o755)
+    return folder / name
+
+
+def install_opensearch() -> Path:
+    prefix = CACHE / f"opensearch-{OPENSEARCH_VERSION}"
+    with _installing(prefix) as is_needed:
+        if is_needed:
+            prefix.rmdir()
+            package = f"opensearch={OPENSEARCH_VERSION}"
+            _run("micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge", package)
+            (prefix / "libexec/opensearch/plugins").mkdir(exist_ok=True)
+    return prefix
+
+
+@contextmanager
+def kafka(port: int, extra: Mapping[str, object] | None = None) -> Iterator[str]:
+    """One broker in KRaft mode; yields its address. `extra` overrides its properties."""
+    java = ["java", *JAVA_OPTIONS, "-cp", f"{install_kafka()}/lib/*"]
+    controller = f"{HOST}:{free_port()}"
+    with tempfile.TemporaryDirectory(prefix="ysyry-kafka-") as folder:
+        settings = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"CLIENTS://{HOST}:{port},CONTROLLER://{controller}",
+            "listener.security.protocol.map": "CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "inter.broker.listener.name": "CLIENTS",
+            "log.dirs": f"{folder}/data",
+            "auto.create.topics.enable": "false",
+            "group.initial.rebalance.delay.ms": 0,
+            "offsets.topic.num.partitions": 1,
+            "offsets.topic.replication.factor": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            **(extra or {}),
+        }
+        properties = Path(folder, "server.properties")
+        properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        cluster = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+        _run(*java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", properties)
+        with _serving(
+            [*java, "kafka.Kafka", str(properties)], Path(folder), "Kafka Server started"
+        ):
+            yield f"{HOST}:{port}"
+
+
+@contextmanager
+def elasticsearch(
+    port: int, extra: Mapping[str, object] | None = None, files: Mapping[str, bytes] | None = None
+) -> Iterator[str]:
+    """Yields the server's address. `extra` adds settings, and `files` go beside them."""
+    home = install_elasticsearch()
+    java = Path(_program("java")).resolve().parents[1]
+    settings = {"xpack.security.enabled": "false", **(extra or {})}
+    with _search_server("elasticsearch", "ES", home, java, port, settings, files or {}):
+        yield f"{HOST}:{port}"
+
+
+@contextmanager
+def opensearch(port: int) -> Iterator[str]:
+    prefix = install_opensearch()
+    home, java = prefix / "libexec/opensearch", prefix / "lib/jvm"
+    with _search_server("opensearch", "OPENSEARCH", home, java, port, {}, {}):
+        yield f"{HOST}:{port}"
+
+
+@contextmanager
+def _search_server(
+    name: str,
+    prefix: str,
+    home: Path,
+    java: Path,
+    port: int,
+    extra: Mapping[str, object],
+    files: Mapping[str, bytes],
+) -> Iterator[None]:
+    with tempfile.TemporaryDirectory(prefix=f"ysyry-{name}-") as temporary:
+        folder = Path(temporary)
+        config = Path(shutil.copytree(home / "config", folder / "config"))
+        settings = {
+            "discovery.type": "single-node",
+            "network.host": HOST,
+            "http.port": port,
+            "transport.port": free_port(),
+            "path.data": folder / "data",
+            "path.logs": folder / "logs",
+            "cluster.routing.allocation.disk.threshold_enabled": "false",
+            **extra,
+        }
+        (config / f"{name}.yml").write_text("".join(f"{k}: {v}\n" for k, v in settings.items()))
+        # The stock options write logs inside the installation, which is read-only.
+        options = config / "jvm.options"
+        stock = [line for line in options.read_text().splitlines() if "log" not in line.lower()]
+        options.write_text("\n".join([*stock, *JAVA_OPTIONS, ""]))
+        for file_name, content in files.items():
+            (config / file_name).write_bytes(content)
+        for writable in ("logs", "tmp"):
+            (folder / writable).mkdir()
+        if IS_ROOT:
+            for path in (folder, *folder.rglob("*")):
+                os.chown(path, NOBODY, NOBODY)
+        variables = {"PATH_CONF": config, "JAVA_HOME": java, "TMPDIR": folder / "tmp"}
+        environment = {f"{prefix}_{key}": str(value) for key, value in variables.items()}
+        with _serving(
+            [str(home / "bin" / name)], folder, "] started", environment, as_nobody=IS_ROOT
+        ):
+            yield
+
+
+@contextmanager
+def _serving(
+    command: Sequence[str],
+    folder: Path,
+    ready: str,
+    environment: Mapping[str, str] | None = None,
+    as_nobody: bool = False,
+) -> Iterator[None]:
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={"PATH": os.environ["PATH"], **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            user=NOBODY if as_nobody else None,
+            group=NOBODY if as_nobody else None,
+        )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while ready not in (said := log.read_text(errors="replace")):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise UnavailableError(f"{command[0]} did not start:\n{said[-3000:]}")
+            time.sleep(0.2)
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def _installing(folder: Path) -> Iterator[bool]:
+    """Yields whether `folder` still needs installing; an interrupted download starts again."""
+    finished = folder / ".installed"
+    is_needed = not finished.exists()
+    if is_needed:
+        print(f"Downloading {folder.name} into {CACHE}", file=sys.stderr)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+    yield is_needed
+    finished.touch()
+
+
+def _program(name: str) -> str:
+    if path := shutil.which(name):
+        return path
+    raise UnavailableError(f"`{name}` is not installed")
+
+
+def _run(program: str, *arguments: str | Path) -> None:
+    result = subprocess.run(
+        [_program(program), *arguments], capture_output=True, text=True, cwd=CACHE
+    )
+    if result.returncode:
+        raise UnavailableError(f"`{program}` failed:\n{(result.stdout + result.stderr)[-3000:]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument(
+        "--search", choices=["elasticsearch", "opensearch"], default="elasticsearch"
+    )
+    parser.add_argument("--kafka-port", type=int, default=9092)
+    parser.add_argument("--search-port", type=int, default=9200)
+    parser.add_argument("--install-only", action="store_true")
+    options = parser.parse_args()
+    if options.install_only:
+        for install in (install_kafka, install_elasticsearch, install_opensearch):
+            install()
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as servers:
+        start_search = elasticsearch if options.search == "elasticsearch" else opensearch
+        broker = servers.enter_context(kafka(options.kafka_port))
+        search = servers.enter_context(start_search(options.search_port))
+        print(f"export YSYRY_KAFKA={broker} YSYRY_ELASTICSEARCH=http://{search}", flush=True)
+        signal.pause()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except UnavailableError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""The steps that a post goes through, and their two runners."""

@@ -1,0 +1,87 @@
+"""The whole way of a post, from a producer's batch to the rows that the corpus stores.
+
+Nothing here knows of files, Kafka or the state of the corpus, so both runners give the same rows.
+"""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ysyry.core.keys import text_keys
+from ysyry.core.records import DELETIONS, DOCUMENTS, REJECTS, columns_of, conform
+from ysyry.langid.filter import LanguageFilter
+from ysyry.stream_processors.tally import Tally
+
+# Documents keep their place until they are stored, in case the corpus has to reject one.
+_PLACED_DOCUMENTS = pa.schema([*DOCUMENTS, REJECTS.field("origin"), REJECTS.field("position")])
+
+
+class Outcome(NamedTuple):
+    """`tally` accounts for every row but the documents: the corpus decides which are new."""
+
+    documents: pa.Table
+    deletions: pa.Table
+    rejects: pa.Table
+    tally: Tally
+
+
+def process(posts: pa.Table, language_filter: LanguageFilter) -> Outcome:
+    rejects, posts = divide(posts, posts["reason"].is_valid())
+    notices, posts = divide(posts, posts["deleted"].fill_null(False))
+    verdicts = identify(posts, language_filter)
+    keep = verdicts["keep"]
+    documents = as_documents(posts.filter(keep), verdicts.filter(keep), language_filter)
+    deletions = pa.concat_tables([conform({"id": notices["id"]}, DELETIONS), outdated(posts, keep)])
+    tally = Tally(read=len(rejects) + len(notices) + len(posts))
+    tally.drop("deletion_notice", len(notices))
+    tally.drop("empty", posts["text"].null_count)
+    wordless = pc.sum(pc.equal(verdicts["label"], "und"), min_count=0).as_py()
+    tally.drop("no_words", wordless - posts["text"].null_count)
+    tally.drop("not_guarani", len(posts) - len(documents) - wordless)
+    return Outcome(documents, deletions, as_rejects(rejects), tally)
+
+
+def identify(posts: pa.Table, language_filter: LanguageFilter) -> pa.Table:
+    """The word list asks less of a post from Paraguay."""
+    is_local = pc.equal(posts["country"], "PY").fill_null(False).to_numpy()
+    return language_filter.judge(posts["text"], is_local)
+
+
+def as_documents(posts: pa.Table, verdicts: pa.Table, language_filter: LanguageFilter) -> pa.Table:
+    added = {
+        "id": _ids(posts),
+        "model": pa.repeat(language_filter.model.version, len(posts)),
+        "wordlist": pa.repeat(language_filter.wordlist.version, len(posts)),
+        "search_key": text_keys(posts["text"]),
+    }
+    return conform(columns_of(posts) | columns_of(verdicts) | added, _PLACED_DOCUMENTS)
+
+
+def outdated(posts: pa.Table, keep: pa.ChunkedArray) -> pa.Table:
+    """An edit that is no longer Guaraní withdraws the versions before it."""
+    is_edit = pc.and_kleene(
+        posts["edited_at"].is_valid(),
+        pc.not_equal(posts["edited_at"], posts["created_at"]).fill_null(True),
+    )
+    edits = posts.select(["id", "edited_at"]).filter(pc.and_not(is_edit, keep)).drop_null()
+    return conform(columns_of(edits), DELETIONS)
+
+
+def as_rejects(posts: pa.Table) -> pa.Table:
+    return conform(columns_of(posts) | {"raw": posts["text"]}, REJECTS)
+
+
+def divide(posts: pa.Table, mask: pa.ChunkedArray) -> tuple[pa.Table, pa.Table]:
+    if not pc.any(mask).as_py():
+        return posts.schema.empty_table(), posts
+    return posts.filter(mask), posts.filter(pc.invert(mask))
+
+
+def _ids(posts: pa.Table) -> pa.Array:
+    """A post with no id is known by its text."""
+    ids = posts["id"].combine_chunks()
+    texts = posts["text"].filter(ids.is_null()).cast(pa.binary()).to_pylist()
+    hashes = pa.array([f"text:{sha256(text).hexdigest()[:32]}" for text in texts], pa.string())
+    return pc.replace_with_mask(ids, ids.is_null(), hashes)

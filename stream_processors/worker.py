@@ -1,0 +1,153 @@
+"""The runner on Kafka: a Faust app. Any number of them share the topic's partitions.
+
+Faust's usual ways to read a stream acknowledge a message even when its processing fails. So this
+takes messages unacknowledged, writes them durably, acknowledges them in order, and ends the process
+on a failure that retries do not mend. Whatever was not acknowledged is then read again.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import faust
+import tenacity
+
+from ysyry.core.errors import CorpusError, YsyryError
+from ysyry.core.records import coalesced
+from ysyry.core.settings import KafkaSettings
+from ysyry.langid.filter import LanguageFilter
+from ysyry.producers import messages, topics
+from ysyry.storage.corpus import Corpus
+from ysyry.stream_processors.sink import Sink
+from ysyry.stream_processors.steps import process
+from ysyry.stream_processors.tally import Tally
+
+_TAKE_MESSAGES = 1024
+_TAKE_SECONDS = 0.5
+_WRITE_PATIENCE_SECONDS = 60
+_STALL_SECONDS = 180
+
+_log = logging.getLogger(__name__)
+
+
+def run(settings: KafkaSettings, corpus: Corpus, language_filter: LanguageFilter) -> None:
+    """Until SIGTERM or SIGINT."""
+    topics.ensure_topic(settings)
+    asyncio.run(_serve(settings, Sink(corpus), language_filter))
+
+
+def store(batch: Sequence[messages.Message], sink: Sink, language_filter: LanguageFilter) -> None:
+    """When this returns, every message is durable: stored, dropped or rejected."""
+    flush = tenacity.retry(
+        retry=tenacity.retry_if_exception_type(CorpusError),
+        wait=tenacity.wait_exponential(0.5, max=10),
+        stop=tenacity.stop_after_delay(_WRITE_PATIENCE_SECONDS),
+        before_sleep=tenacity.before_sleep_log(_log, logging.WARNING),
+        reraise=True,
+    )(sink.flush)
+    sink.tally = Tally()
+    for posts in coalesced(messages.decode(batch)):
+        sink.add(process(posts, language_filter))
+        if sink.is_due:
+            flush()
+    flush()
+    for reject in sink.tally.examples:
+        _log.warning("rejected %s, position %s: %r", reject.origin, reject.position, reject.detail)
+    _log.info("%s", sink.tally)
+
+
+async def _serve(settings: KafkaSettings, sink: Sink, language_filter: LanguageFilter) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+    with tempfile.TemporaryDirectory(prefix="ysyry-worker-") as scratch:
+        app = _app(settings, scratch)
+        topic = app.topic(
+            settings.topic, key_serializer="raw", value_serializer="raw", allow_empty=True
+        )
+
+        @app.agent(topic, name="posts", concurrency=1)  # type: ignore[untyped-decorator]
+        async def posts(stream: Any) -> None:
+            async for events in stream.noack_take(_TAKE_MESSAGES, within=_TAKE_SECONDS):
+                batch = [
+                    messages.Message(f"{m.topic}/{m.partition}", m.offset, m.value or b"")
+                    for m in (event.message for event in events)
+                ]
+                try:
+                    await asyncio.to_thread(store, batch, sink, language_filter)
+                except Exception as error:
+                    _abort(error)
+                for event in events:
+                    await stream.ack(event)
+
+        _watch(app)
+        starting = asyncio.create_task(app.start())
+        starting.add_done_callback(
+            lambda task: task.cancelled() or (task.exception() and _abort(task.exception()))
+        )
+        _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
+        await stopping.wait()
+        await app.stop()
+
+
+def _app(settings: KafkaSettings, scratch: str) -> Any:
+    tls = settings.tls_context() if settings.protocol.endswith("SSL") else None
+    credentials: Any = tls
+    if settings.protocol.startswith("SASL"):
+        credentials = faust.SASLCredentials(
+            username=settings.username,
+            password=settings.secret,
+            ssl_context=tls,
+            mechanism=settings.sasl_mechanism,
+        )
+    return faust.App(
+        settings.group,
+        broker=[f"kafka://{address}" for address in settings.addresses],
+        broker_credentials=credentials,
+        datadir=scratch,
+        web_enabled=False,
+        web_bind="127.0.0.1",
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        consumer_auto_offset_reset="earliest",
+        broker_commit_interval=1.0,
+        # How long the partitions of a killed worker wait for another.
+        broker_session_timeout=10.0,
+        broker_heartbeat_interval=1.0,
+        # These count messages, however large.
+        stream_buffer_maxsize=256,
+        broker_max_poll_records=256,
+        stream_recovery_delay=0.0,
+    )
+
+
+def _watch(app: Any) -> None:
+    """After a fatal group error Faust stays alive and idle, with its timers stopped."""
+    last_tick = time.monotonic()
+
+    @app.timer(1.0)  # type: ignore[untyped-decorator]
+    async def tick() -> None:
+        nonlocal last_tick
+        last_tick = time.monotonic()
+
+    def watch() -> None:
+        while not app.crashed and time.monotonic() - last_tick < _STALL_SECONDS:
+            time.sleep(1)
+        _abort(
+            YsyryError(f"Faust has stopped working: {app.crash_reason or 'its timers are silent'}")
+        )
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _abort(error: BaseException | None) -> NoReturn:
+    """Not an exception, which Faust would catch, only to go on with the next messages."""
+    trace = None if isinstance(error, YsyryError) else error
+    _log.critical("%s. Stopping; unacknowledged messages will be read again", error, exc_info=trace)
+    os._exit(1)
