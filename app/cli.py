@@ -1,5 +1,7 @@
 """The `ysyry` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -34,6 +36,10 @@ for command in (
 def main() -> None:
     # Nothing here multiplies large matrices, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing Numba makes a great many lasting objects. Collecting among them, on the way in and
+    # again at exit, would be a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("ysyry").setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """Writes Arrow tables to standard output a column at a time, which keeps up with the identifier."""
 
 import sys
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,12 @@ from ysyry.core.records import rounded
 
 
 def write_tabbed(rows: pa.Table) -> None:
+    """Only `text` is the user's own, and may hold tabs or line breaks."""
     cells = [
-        pc.replace_substring_regex(c, terminal.CONTROLS, " ") if _needs(c, terminal.CONTROLS) else c
-        for c in map(_as_text, rows.columns)
+        _amended(column.combine_chunks(), terminal.CONTROLS, terminal.one_line)
+        if name == "text"
+        else _as_text(column)
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
     ]
     _write(pc.binary_join_element_wise(*cells, "\t", null_handling="replace", null_replacement="-"))
 
@@ -21,7 +25,12 @@ def write_tabbed(rows: pa.Table) -> None:
 def write_json_lines(rows: pa.Table) -> None:
     parts: list[str | pa.Array] = []
     for name, column in zip(rows.column_names, rows.columns, strict=True):
-        cells = _quoted(column) if pa.types.is_string(column.type) else _as_text(column)
+        cells = _as_text(column)
+        if pa.types.is_string(column.type):
+            escaped = _amended(
+                cells, rf'["\\]|{terminal.CONTROLS}', lambda text: terminal.as_json(text)[1:-1]
+            )
+            cells = pc.binary_join_element_wise('"', escaped, '"', "")
         parts += [f'{", " if parts else "{"}"{name}": ', cells.fill_null("null")]
     _write(pc.binary_join_element_wise(*parts, "}", ""))
 
@@ -32,15 +41,11 @@ def _as_text(column: pa.ChunkedArray) -> pa.Array:
     return column.cast(pa.string()).combine_chunks()
 
 
-def _needs(column: pa.Array, pattern: str) -> bool:
-    return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
-
-
-def _quoted(column: pa.ChunkedArray) -> pa.Array:
-    texts = column.combine_chunks()
-    is_odd = pc.match_substring_regex(texts, rf'["\\]|{terminal.CONTROLS}').fill_null(False)
-    escaped = pa.array(map(terminal.as_json, texts.filter(is_odd).to_pylist()), pa.string())
-    return pc.replace_with_mask(pc.binary_join_element_wise('"', texts, '"', ""), is_odd, escaped)
+def _amended(texts: pa.Array, pattern: str, amend: Callable[[str], str]) -> pa.Array:
+    is_odd = pc.match_substring_regex(texts, pattern).fill_null(False)
+    return pc.replace_with_mask(
+        texts, is_odd, pa.array(map(amend, texts.filter(is_odd).to_pylist()), pa.string())
+    )
 
 
 def _write(lines: pa.Array) -> None:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numba
 import numpy as np
 import pyarrow as pa
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from ysyry.core.arrays import Bytes, Longs, Texts
 from ysyry.core.errors import InputError
@@ -109,3 +111,25 @@ def decode(data: Bytes, at: int) -> tuple[int, int]:
     if lead < 0xF0:
         return (lead & 0x0F) << 12 | second << 6 | third, at + 3
     return (lead & 0x07) << 18 | second << 12 | third << 6 | int(data[at + 3]) & 0x3F, at + 4
+
+
+def _eight_bytes(_: Any, data: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        address = builder.gep(array.data, [values[1]])
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return numba.int64(data, numba.int64), generate
+
+
+def _trailing_zeros(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.Constant(ir.IntType(1), 0))
+
+    return numba.int64(numba.int64), generate
+
+
+# For kernels only. `eight_bytes(data, at)` reads `data[at:at + 8]`, which must exist, as one
+# little-endian number: a loop over a word's bytes would cost a mispredicted branch at its end.
+eight_bytes: Callable[[Bytes, int], int] = intrinsic(_eight_bytes)
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ysyry.core import orthography
 from ysyry.core.arrays import Bytes, Flags, Ints, Longs
-from ysyry.core.compiled import Strings, decode, inlined, kernel
+from ysyry.core.compiled import Strings, decode, eight_bytes, inlined, kernel, trailing_zeros
 
 # Kinds of token. A NUMBER is any run of letters that holds a digit; e-mail addresses are LINKs.
 WORD, NUMBER, HANDLE, HASHTAG, LINK, EMOJI, PUNCTUATION = range(7)
@@ -20,7 +20,8 @@ KIND_NAMES = ("word", "number", "handle", "hashtag", "link", "emoji", "punctuati
 
 # Classes of character. Those up to _INVISIBLE continue a word.
 _LETTER, _DIGIT, _MARK, _INVISIBLE, _JOINER, _SPACE, _SYMBOL, _OTHER = range(8)
-_AT, _HASH, _DOT, _SLASH, _COLON, _UNDERSCORE, _DASH, _PLUS = b"@#./:_-+"
+_AT, _HASH, _DOT, _SLASH, _COLON, _UNDERSCORE, _DASH, _PLUS, _BLANK = b"@#./:_-+ "
+_EACH_BYTE = 0x0101010101010101
 _ZERO_WIDTH_JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
 _FLAG_LETTERS = (0x1F1E6, 0x1F1FF)
@@ -184,27 +185,42 @@ def _rehashed(hashes: Longs, count: int, size: int) -> Ints:
     return table
 
 
+@inlined
+def _ascii_letters(data: Bytes, at: int) -> int:
+    """How many of the next eight bytes are ASCII letters, before the first that is not."""
+    block = eight_bytes(data, at)
+    lowered = (block | 0x20 * _EACH_BYTE) & 0x7F * _EACH_BYTE
+    from_a, past_z = lowered + (0x80 - 0x61) * _EACH_BYTE, lowered + (0x80 - 0x7B) * _EACH_BYTE
+    return trailing_zeros((~from_a | past_z | block) >> 7 & _EACH_BYTE) >> 3
+
+
 @kernel
 def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Ints, Bytes]:
-    """Each token's start and end, counted from the first text's start, and its kind."""
-    base = offsets[0]
-    most = offsets[-1] - base
+    """Each token's start, end and kind."""
     token_offsets = np.zeros(len(offsets), np.int64)
-    starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
-    kinds = np.empty(most, np.uint8)
+    starts, ends = np.empty(len(data), np.int32), np.empty(len(data), np.int32)
+    kinds = np.empty(len(data), np.uint8)
     count = 0
     for text in range(len(offsets) - 1):
         at, stop = offsets[text], offsets[text + 1]
         while at < stop:
+            letters = _ascii_letters(data, at)
+            end = at + letters + (letters >> 3) * _ascii_letters(data, at + 8)
+            # Most tokens are plain letters and then a space.
+            if (end > at) & (end < stop) & (data[end] == _BLANK):
+                starts[count], ends[count], kinds[count] = at, end, WORD
+                count, at = count + 1, end + 1
+                continue
+            plain_end = min(end, stop)
             point, end = decode(data, at)
             character = classes[point]
             if character <= _DIGIT:
-                end, has_digit = _word_end(data, at, stop, classes, False)
+                end, has_digit = _word_end(data, plain_end, stop, classes, False)
                 kind = NUMBER if has_digit else WORD
                 if (
                     end + 1 < stop
                     and data[end] in (_DOT, _COLON, _AT, _UNDERSCORE, _PLUS)
-                    and data[end + 1] > 0x20
+                    and data[end + 1] > _BLANK
                     and _is_address(data, at, end, stop, classes)
                 ):
                     kind, end = LINK, _link_end(data, end, stop, classes)
@@ -219,48 +235,77 @@ def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Int
                     name_end, _ = _word_end(data, end, stop, classes, True)
                     if name_end > end:
                         kind, end = HANDLE if point == _AT else HASHTAG, name_end
-            starts[count], ends[count], kinds[count] = at - base, end - base, kind
-            count += 1
-            at = end
+            starts[count], ends[count], kinds[count] = at, end, kind
+            count, at = count + 1, end + (data[end] == _BLANK)
         token_offsets[text + 1] = count
     return token_offsets, starts[:count], ends[:count], kinds[:count]
+
+
+@inlined
+def _mixed(digest: int, data: Bytes, at: int, end: int) -> int:
+    """The digest with up to eight more bytes, from `data[at:end]`, stirred in."""
+    half = 4 * max(min(end - at, 8), 0)
+    digest = (digest ^ eight_bytes(data, at) & ~(-1 << half << half)) * 0x2545F4914F6CDD1D
+    return (digest ^ digest >> 32 & 0xFFFFFFFF) * 0x5851F42D4C957F2D
+
+
+@kernel
+def _digests(data: Bytes, starts: Ints, ends: Ints, kinds: Bytes, seed: int) -> Longs:
+    digests = np.empty(len(starts), np.int64)
+    for token in range(len(starts)):
+        start, end = starts[token], ends[token]
+        digest = _mixed(_mixed(seed, data, start, end), data, start + 8, end)
+        for at in range(start + 16, end, 8):
+            digest = _mixed(digest, data, at, end)
+        digests[token] = (digest ^ digest >> 32 & 0xFFFFFFFF) + kinds[token]
+    return digests
+
+
+@kernel
+def _number_forms(digests: Longs) -> tuple[Ints, Ints]:
+    """Each token's form, and each form's first token.
+
+    Tokens with the same 64 bits count as one form, which is wrong once in 10^9 slices.
+    """
+    form_ids, firsts = np.empty(len(digests), np.int32), np.empty(len(digests), np.int32)
+    hashes = np.empty(len(digests), np.int64)
+    count = token = 0
+    size = 64
+    while size < len(digests) // 2:
+        size *= 2
+    while token < len(digests):
+        table = _rehashed(hashes, count, size)
+        while token < len(digests) and 2 * count < size:
+            digest = digests[token]
+            slot = digest & (size - 1)
+            while table[slot] >= 0 and hashes[table[slot]] != digest:
+                slot = (slot + 1) & (size - 1)
+            if table[slot] < 0:
+                table[slot], hashes[count], firsts[count] = count, digest, token
+                count += 1
+            form_ids[token] = table[slot]
+            token += 1
+        size *= 2
+    return form_ids, firsts[:count]
 
 
 @kernel
 def _tokenize(
     data: Bytes, offsets: Longs, classes: Bytes, seed: int
 ) -> tuple[Longs, Ints, Bytes, Longs, Bytes]:
-    token_offsets, starts, ends, kinds = _scan(data, offsets, classes)
-    text = data[offsets[0] : offsets[-1]]
-    form_ids = np.empty(len(starts), np.int32)
-    forms = np.empty(len(text), np.uint8)
-    bounds = np.empty(len(starts) + 1, np.int64)
-    form_kinds = np.empty(len(starts), np.uint8)
-    hashes = np.empty(len(starts), np.int64)
-    bounds[0] = count = token = 0
-    size = 64
-    while size < len(starts) // 4:
-        size *= 2
-    while token < len(starts):
-        table = _rehashed(hashes, count, size)
-        while token < len(starts) and 2 * count < size:
-            digest = seed ^ int(kinds[token]) << 56
-            for i in range(starts[token], ends[token]):
-                digest = (digest ^ text[i]) * 0x2545F4914F6CDD1D
-                digest ^= digest >> 29 & 0x7FFFFFFFF
-            # Forms with the same 64 bits count as one: once in 10^9 batches, at these sizes.
-            slot = digest & (size - 1)
-            while table[slot] >= 0 and hashes[table[slot]] != digest:
-                slot = (slot + 1) & (size - 1)
-            if table[slot] < 0:
-                table[slot], hashes[count], form_kinds[count] = count, digest, kinds[token]
-                filled = bounds[count]
-                for i in range(starts[token], ends[token]):
-                    forms[filled] = text[i]
-                    filled += 1
-                count += 1
-                bounds[count] = filled
-            form_ids[token] = table[slot]
-            token += 1
-        size *= 2
-    return token_offsets, form_ids, forms[: bounds[count]], bounds[: count + 1], form_kinds[:count]
+    base, size = offsets[0], offsets[-1] - offsets[0]
+    # A copy with room at its end, since bytes are read eight at a time.
+    text = np.empty(size + 24, np.uint8)
+    text[size:] = 0
+    for at, byte in enumerate(data[base : base + size]):
+        text[at] = byte
+    token_offsets, starts, ends, kinds = _scan(text, offsets - base, classes)
+    form_ids, firsts = _number_forms(_digests(text, starts, ends, kinds, seed))
+    forms, bounds = np.empty(size, np.uint8), np.zeros(len(firsts) + 1, np.int64)
+    filled = 0
+    for form, token in enumerate(firsts):
+        for at in range(starts[token], ends[token]):
+            forms[filled] = text[at]
+            filled += 1
+        bounds[form + 1] = filled
+    return token_offsets, form_ids, forms[:filled], bounds, kinds[firsts]

@@ -18,9 +18,9 @@ FEATURES = 35
 # Longer texts are cut into equal passages, so that the network sees lengths that it was trained on.
 PASSAGE_WORDS = 60
 # A passage with no word above this margin is not Guaraní, and most posts end there.
-_HINT = -2.5
+_HINT = -1.5
 # One word is never believed beyond seven nats: it may be a name, a loan or a slip.
-_DOUBT = float(np.exp(-7))
+_DOUBT = np.float32(-7)
 _WEAKEST, _STRONGEST = -8.0, 12.0
 
 _PLAIN, _CAPITALISED, _BREAK, _SKIPPED = range(4)
@@ -80,7 +80,7 @@ def _gather(
     is_hint = np.empty(len(roles), np.bool_)
     for form in range(len(roles)):
         near = max(logits[form, SPANISH], logits[form, PORTUGUESE], logits[form, ENGLISH])
-        is_hint[form] = -max(near, logits[form, OTHER]) > _HINT
+        is_hint[form] = (-max(near, logits[form, OTHER]) > _HINT) & (roles[form] <= _CAPITALISED)
     # Forms are described when a passage first needs them.
     table, table_rows = (
         np.empty((len(roles), _FAME + 1), np.float32),
@@ -88,6 +88,13 @@ def _gather(
     )
     filled = described = 0
     for text in range(texts):
+        has_hint = has_words = False
+        for form in form_ids[offsets[text] : offsets[text + 1]]:
+            has_hint |= is_hint[form]
+            has_words |= roles[form] <= _CAPITALISED
+        if not has_hint:
+            passages[text] = has_words
+            continue
         count, opens_sentence = 0, True
         for token in range(offsets[text], offsets[text + 1]):
             role = roles[form_ids[token]]
@@ -132,10 +139,11 @@ def _describe_form(
     for language in range(_LOG):
         table[row, language] = np.exp(logits[form, language] - top)
         total += table[row, language]
+    log_total = top + np.log(total)
     for language in range(_LOG):
         table[row, language] /= total
-        table[row, _LOG + language] = np.log(table[row, language] + np.float32(_DOUBT))
-    table[row, _LOG_JOPARA] = np.log(table[row, GUARANI] + table[row, SPANISH] + np.float32(_DOUBT))
+        table[row, _LOG + language] = max(logits[form, language] - log_total, _DOUBT)
+    table[row, _LOG_JOPARA] = max(table[row, _LOG + GUARANI], table[row, _LOG + SPANISH])
     table[row, _MARGIN] = min(max(-rival, _WEAKEST), _STRONGEST)
     table[row, _OVER_SPANISH] = min(max(-logits[form, SPANISH], _WEAKEST), _STRONGEST)
     table[row, _OVER_NEIGHBOURS] = min(max(-near, _WEAKEST), _STRONGEST)

@@ -14,7 +14,7 @@ from ysyry.core.compiled import kernel
 from ysyry.core.errors import InputError
 from ysyry.core.lookup import Lookup
 from ysyry.core.orthography import spelling_keys
-from ysyry.core.tokens import Tokens
+from ysyry.core.tokens import WORD, Tokens
 from ysyry.langid.evidence import FEATURES, Evidence, gather
 from ysyry.langid.network import Network
 from ysyry.langid.words import LANGUAGES, WordModel, prepare
@@ -67,7 +67,7 @@ class Model:
 
 def evidence(model: WordModel, tokens: Tokens) -> Evidence:
     words = prepare(spelling_keys(tokens.forms))
-    return gather(tokens, words, *model.logits(words))
+    return gather(tokens, words, *model.logits(words, tokens.form_kinds != WORD))
 
 
 def load_model(path: Path) -> Model:

@@ -15,7 +15,7 @@ from ysyry.core.compiled import Strings, kernel
 from ysyry.core.errors import InputError
 from ysyry.core.lookup import ABSENT, Lookup
 from ysyry.core.orthography import TILDE, search_keys, spelling_keys
-from ysyry.core.tokens import WORD, Tokens
+from ysyry.core.tokens import WORD, Tokens, split
 from ysyry.langid.model import SHIPPED
 
 WORDLIST_FILE = "wordlist.csv"
@@ -25,7 +25,9 @@ NOISY_WORDS = ("ary", "ara", "guasu")
 CATEGORIES = ("A", "B", "C")
 A, B, C, NO_CATEGORY = range(4)
 
-_MOST_BYTES = 64 * 2**20
+_MOST_BYTES = 16 * 2**20
+# A title or a header above the first word.
+_HEADING = re.compile(r"^(words?|palabras?|tokens?)$|[ =]", re.IGNORECASE)
 _TILDE_FIRST, _TILDE_SECOND = TILDE.encode()
 
 
@@ -55,10 +57,9 @@ class WordList:
                     entries.get((key, True), ABSENT),
                 )
                 for key in distinct
-            ]
-            + [(ABSENT, ABSENT)],
+            ],
             np.int32,
-        )
+        ).reshape(-1, 2)
         self._is_noisy = np.array(
             [key in NOISY_WORDS and not nasal for key, nasal in entries], np.bool_
         )
@@ -66,9 +67,10 @@ class WordList:
     def judge(self, tokens: Tokens, is_local: Flags) -> tuple[Bytes, Ints]:
         """Each text's category, and how many different words of the long list it has."""
         places = self._keys.find(search_keys(tokens.forms))
-        is_nasal = _has_tilde(*spelling_keys(tokens.forms))
-        entries = self._entries[places, is_nasal.view(np.uint8)]
-        entries[tokens.form_kinds != WORD] = ABSENT
+        found = np.flatnonzero((places != ABSENT) & (tokens.form_kinds == WORD))
+        is_nasal = _has_tilde(*spelling_keys(Strings.of(tokens.forms.to_arrow().take(found))))
+        entries = np.full(len(places), ABSENT, np.int32)
+        entries[found] = self._entries[places[found], is_nasal.view(np.uint8)]
         return _categorise(tokens.offsets, tokens.form_ids, entries, self._is_noisy, is_local)
 
 
@@ -87,29 +89,22 @@ def load_wordlist(path: Path) -> WordList:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8; save the word list as UTF-8") from error
-    rows = [
-        (number, cells)
-        for number, line in enumerate(lines, start=1)
-        if (
-            cells := [
-                c.strip()
-                for c in next(csv.reader([re.sub("[;\t]", ",", line[:1000])]), [])
-                if c.strip()
-            ]
-        )
-    ]
-    # Above the first frequency stand only titles and a header.
-    counted = [i for i, (_, cells) in enumerate(rows) if len(cells) > 1 and cells[1].isdecimal()]
     frequencies: dict[str, int] = {}
-    for number, (word, *rest) in rows[counted[0] if counted else 0 :]:
-        if len(rest) != bool(counted) or (rest and not rest[0].isdecimal()) or " " in word:
+    widths = set()
+    for number, line in enumerate(lines, start=1):
+        visible = "".join(filter(str.isprintable, re.sub("[;\t]", ",", line[:1000])))
+        cells = [cell.strip() for cell in next(csv.reader([visible]), []) if cell.strip()]
+        if not cells or (not frequencies and _HEADING.search(cells[0])):
+            continue
+        word, *rest = cells
+        widths.add(len(cells))
+        count = re.fullmatch(r"(\d{1,18})(\.0*)?", rest[0] if rest else str(SHORT_LIST_FREQUENCY))
+        if not count or len(widths) > 1 or [token.kind for token in split(word)] != ["word"]:
             raise InputError(
-                f"{path}, line {number}: expected a word{' and its frequency' * bool(counted)}"
+                f"{path}, line {number}: expected a word and its frequency, or words alone"
             )
-        word = "".join(c for c in unicodedata.normalize("NFC", word) if c.isprintable())
-        frequencies[word] = frequencies.get(word, 0) + int(
-            rest[0] if rest else SHORT_LIST_FREQUENCY
-        )
+        word = unicodedata.normalize("NFC", word)
+        frequencies[word] = frequencies.get(word, 0) + int(count[1])
     wordlist = WordList(frequencies)
     if not wordlist.long_list:
         raise InputError(f"{path} has no word of {LONG_LIST_LETTERS} letters or more")

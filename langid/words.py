@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ysyry.core.arrays import Bytes, Floats, Ints, Longs
+from ysyry.core.arrays import Bytes, Flags, Floats, Ints, Longs
 from ysyry.core.compiled import Strings, inlined, kernel
 from ysyry.core.lookup import ABSENT, Lookup
 
@@ -40,9 +40,14 @@ class WordModel(NamedTuple):
     known: Logits
     scale: float
 
-    def logits(self, words: Strings) -> tuple[Floats, Ints]:
-        """For words from `prepare`: a column a language, and each word's place in the lexicon."""
+    def logits(self, words: Strings, skipped: Flags | None = None) -> tuple[Floats, Ints]:
+        """For words from `prepare`: a column a language, and each word's place in the lexicon.
+
+        The rows of `skipped` words mean nothing.
+        """
         places = self.lexicon.find(words)
+        if skipped is not None and len(self.known):
+            places *= ~skipped
         return _logits(*words, places, self.known, self.grams, self.scale), places
 
 

@@ -41,7 +41,7 @@ def read_records(lines: Iterable[tuple[int, bytes]], maker: PostMaker) -> pa.Tab
                 raise ValueError("expected an object, in braces")
             posts = x_payloads.posts_in(record)
         except ValueError as error:
-            problem = str(error).replace("at line 1 column", "at column")
+            problem = f"bad JSON: {error}".replace("at line 1 column", "at column")
             rejects.append(Reject(maker.origin, position, "bad_json", problem, line))
             continue
         if posts is None:

@@ -72,7 +72,7 @@ class Corpus:
             self.deletions.catch_up()
             is_deleted = self._is_deleted(documents)
             merged = self.documents.merge(
-                documents.filter(~is_deleted), ["text", "edited_at"], revisions.judge_document
+                documents.filter(~is_deleted), revisions.COMPARED, revisions.judge_document
             )
             # A writer killed at this point leaves a deleted document behind; its replay lands here.
             self._apply_deletions(documents["id_digest"].to_numpy()[is_deleted])

@@ -7,6 +7,9 @@ from ysyry.storage.table import Fate, Row
 _CUT = re.compile(r"(…|\.\.\.)( https?://\S+)?$")
 
 
+COMPARED = ["text", "search_key", "edited_at"]
+
+
 def judge_document(new: Row, held: Row) -> Fate:
     """The newest edit wins, and a whole text wins over its cut copy, in whichever order they come.
 
@@ -20,7 +23,10 @@ def judge_document(new: Row, held: Row) -> Fate:
         return Fate.REPLACES if is_newer else Fate.DUPLICATE
     if new["text"] == held["text"] or _is_cut_from(new["text"], held["text"]):
         return Fate.DUPLICATE
-    return Fate.REPLACES if _is_cut_from(held["text"], new["text"]) else Fate.CONFLICT
+    if _is_cut_from(held["text"], new["text"]):
+        return Fate.REPLACES
+    # The same words, saved by a program with other quotes or spaces.
+    return Fate.DUPLICATE if new["search_key"] == held["search_key"] else Fate.CONFLICT
 
 
 def judge_deletion(new: Row, held: Row) -> Fate:

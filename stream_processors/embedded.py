@@ -1,54 +1,51 @@
-"""The runner that needs no servers."""
+"""The runner that needs no servers: one thread reads, a few run the steps, and one writes."""
 
+import os
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 
 from ysyry.langid.filter import LanguageFilter
 from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.sink import Sink
-from ysyry.stream_processors.steps import process
+from ysyry.stream_processors.steps import Outcome, process
 from ysyry.stream_processors.tally import Tally
 
-_BATCHES_AHEAD = 4
+# One reader cannot keep more than this busy.
+_THREADS = min(os.cpu_count() or 1, 3)
 _PATIENCE_SECONDS = 0.5
 
 
 def run(batches: Iterable[pa.Table], corpus: Corpus, language_filter: LanguageFilter) -> Tally:
-    """Everything counted in the result is durable."""
+    """Everything counted in the result is durable. Outcomes are written in the input's order."""
     sink = Sink(corpus)
-    for posts in _read_ahead(batches):
-        if posts is not None:
-            sink.add(process(posts, language_filter))
-        if sink.is_due:
-            sink.flush()
+    started: queue.Queue[Future[Outcome] | BaseException | None] = queue.Queue(_THREADS + 1)
+
+    def read(pool: ThreadPoolExecutor) -> None:
+        try:
+            for posts in batches:
+                started.put(pool.submit(process, posts, language_filter))
+            started.put(None)
+        except BaseException as error:
+            started.put(error)
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        threading.Thread(target=read, args=[pool], daemon=True).start()
+        while True:
+            if sink.is_due:
+                sink.flush()
+            try:
+                # The timeout lets the posts of a pipe that has fallen quiet be stored.
+                item = started.get(timeout=_PATIENCE_SECONDS)
+            except queue.Empty:
+                continue
+            if item is None:
+                break
+            if isinstance(item, BaseException):
+                raise item
+            sink.add(item.result())
     sink.flush()
     return sink.tally
-
-
-def _read_ahead(batches: Iterable[pa.Table]) -> Iterator[pa.Table | None]:
-    """Reads on another core. Yields None while a pipe is quiet, so that its posts get stored."""
-    ready: queue.Queue[pa.Table | BaseException] = queue.Queue(_BATCHES_AHEAD)
-
-    def read() -> None:
-        try:
-            for batch in batches:
-                ready.put(batch)
-            ready.put(StopIteration())
-        except BaseException as error:
-            ready.put(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    while True:
-        try:
-            item = ready.get(timeout=_PATIENCE_SECONDS)
-        except queue.Empty:
-            yield None
-            continue
-        if isinstance(item, StopIteration):
-            return
-        if isinstance(item, BaseException):
-            raise item
-        yield item

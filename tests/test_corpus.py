@@ -100,6 +100,11 @@ def test_another_text_under_a_known_id_overwrites_nothing_and_is_not_lost(locati
     assert (reject["reason"], reject["position"], reject["raw"]) == ("id_conflict", 2, GUARANI[1])
 
 
+def test_the_same_words_under_a_known_id_are_a_duplicate(location, tmp_path):
+    resaved = POST | {"text": POST["text"].replace("'", "’").replace(" ", "\xa0")}
+    assert ingest(location, [POST, resaved], tmp_path).duplicate == 1
+
+
 def test_text_is_stored_untouched_under_the_declared_schema(location, tmp_path):
     text = "Iporâ\u200e ha ipora\u0303 ko pingüino,\u2028\tmba´e \x03 =1+1 <script> &amp;"
     ingest(location, [{"text": text}], tmp_path)

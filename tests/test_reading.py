@@ -1,10 +1,12 @@
 """Files as people save them, and files that are broken."""
 
 import bz2
+import csv
 import gzip
 import io
 import json
 import lzma
+import random
 from datetime import UTC, datetime
 
 import pyarrow as pa
@@ -13,7 +15,8 @@ import pytest
 
 from tests.support import GUARANI, jsonl, numbered_posts, read, write
 from ysyry.core.records import RECORD_BYTES
-from ysyry.producers.files import find_inputs, lines
+from ysyry.producers.files import delimited, find_inputs, lines
+from ysyry.producers.files import jsonl as jsonl_reader
 from ysyry.producers.options import ReadOptions
 
 RECORDS = [
@@ -338,3 +341,57 @@ def test_folders(tmp_path):
     files, skipped = find_inputs([tmp_path], ReadOptions())
     assert [file.name for file in files] == ["b.TXT", "c.jsonl.gz"]
     assert [file.name for file in skipped] == ["notes.md"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "module", "fast_path"),
+    [
+        ("csv", delimited, "_parse_clean"),
+        ("tsv", delimited, "_parse_clean"),
+        ("jsonl", jsonl_reader, "_read_uniform"),
+    ],
+)
+def test_the_fast_paths_read_as_the_careful_ones_do(
+    tmp_path, monkeypatch, suffix, module, fast_path
+):
+    chance = random.Random(0)
+    records = [
+        {
+            name: "".join(
+                chance.choices('añ1, \t"\n', [9, 9, 3, 1, 1, 1, 1, 1], k=chance.randrange(9))
+            )
+            for name in ("id", "text", "extra")
+        }
+        for _ in range(3000)
+    ]
+    writer = csv.DictWriter(
+        table := io.StringIO(), records[0], delimiter="," if suffix == "csv" else "\t"
+    )
+    writer.writeheader()
+    writer.writerows(records)
+    content = list(jsonl(records) if suffix == "jsonl" else table.getvalue())
+    for _ in range(150):
+        content[chance.randrange(100, len(content))] = chance.choice(
+            ['"', ",", "\n", "", " ", "\r"]
+        )
+    path = write(tmp_path / f"a.{suffix}", "".join(content))
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 100)
+    results, original = [], getattr(module, fast_path)
+    monkeypatch.setattr(module, fast_path, lambda *a: results.append(original(*a)) or results[-1])
+    fast = read(path)
+    monkeypatch.setattr(module, fast_path, lambda *_: None)
+
+    assert sum(result is not None for result in results) > 20
+    assert read(path) == fast
+
+
+@pytest.mark.parametrize("line", ['x","\n', '1,"a,b\n', '"",""x\n', 'a,"b"",""\n'])
+def test_many_open_quotes_are_not_read_again_and_again(tmp_path, monkeypatch, line):
+    lines_read, reader = [], csv.reader
+
+    def counting(source, **options):
+        return reader((lines_read.append(1) or each for each in source), **options)
+
+    monkeypatch.setattr(csv, "reader", counting)
+    read(write(tmp_path / "a.csv", "id,text\n" + line * 5000))
+    assert len(lines_read) < 50_000

@@ -135,6 +135,8 @@ def test_a_list_as_people_save_it(tmp_path, content):
         (b"nde,1\nheta,x\n", "line 2"),
         (b"nde,1\n\xf1ande,2\n", "line 2: not UTF-8"),
         (b"", "no word"),
+        (b"nde,n/a\nheta,3\n", "line 1"),
+        (b"nde\nheta,3\n", "line 2"),
     ],
 )
 def test_a_bad_list_is_explained(tmp_path, content, message):

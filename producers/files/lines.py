@@ -4,13 +4,15 @@ import codecs
 import os
 import select
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from io import BufferedIOBase
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ysyry.core.arrays import Longs
+from ysyry.core.arrays import Ints, Longs
 from ysyry.core.errors import InputError
 from ysyry.core.records import RECORD_BYTES, Reject, oversized
 
@@ -22,18 +24,28 @@ _QUIET_SECONDS = 0.2
 ENCODING_ADVICE = "pass the file's encoding with --encoding (such as cp1252, or utf-16)"
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Block:
     """Lines that each end in a line feed, except the last one of a file."""
 
     first_line: int
     data: bytes
 
+    @cached_property
+    def offsets(self) -> Ints:
+        """Where each line starts, and where the last one ends."""
+        ends = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n")) + 1
+        return np.concatenate(([0], ends, [len(self.data)]), dtype=np.int32)
+
     def lines(self) -> pa.Array:
         """With their line feeds, unchecked and uncopied."""
-        ends = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n")) + 1
-        offsets = np.concatenate(([0], ends, [len(self.data)]), dtype=np.int32)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
-        return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(pa.string(), len(self.offsets) - 1, buffers)
+
+    def decoded(self) -> list[str]:
+        """With their line feeds. Bytes that are not UTF-8 become lone surrogates."""
+        *whole, last = self.data.decode(errors="surrogateescape").split("\n")
+        return [line + "\n" for line in whole] + ([last] if last else [])
 
     def positions(self, count: int) -> Longs:
         return np.arange(self.first_line, self.first_line + count)
@@ -88,8 +100,8 @@ def blocks(source: Iterable[bytes], origin: str, rejects: list[Reject]) -> Itera
             data, cut = data[length:], max(cut - length, 0)
         carried = data[cut:]
         if cut:
-            yield _block(line, data[:cut])
-            line += data.count(b"\n")
+            yield (block := _block(line, data[:cut]))
+            line += len(block.offsets) - 1
     if carried:
         yield _block(line, carried)
 
@@ -133,10 +145,12 @@ def screened(block: Block, origin: str, encoding: str, rejects: list[Reject]) ->
 
 
 def _block(line: int, data: bytes) -> Block:
+    block = Block(line, data.replace(b"\r\n", b"\n") if b"\r" in data else data)
     # Files that were joined with `cat` have a byte order mark at each seam.
-    if codecs.BOM_UTF8 in data:
-        data = data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n") or b"\n"
-    return Block(line, data.replace(b"\r\n", b"\n") if b"\r" in data else data)
+    if pc.any(pc.starts_with(block.lines(), "\ufeff")).as_py():
+        data = block.data.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+        return Block(line, data or b"\n")
+    return block
 
 
 def _is_quiet(pipe: int) -> bool:
