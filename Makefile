@@ -23,7 +23,8 @@ lint: .venv/installed-dev
 	MYPYPATH=build/ns $(BIN)/mypy --strict -p ysyry -p benchmarks -p deploy
 	PYTHONPATH=build/ns $(BIN)/lint-imports
 
-benchmark: .venv/installed-dev
+benchmark: .venv/installed
+	$(BIN)/python -m pip install --quiet -e '.[bench]'
 	$(BIN)/python -m benchmarks.ingest
 	$(BIN)/python -m benchmarks.langid
 

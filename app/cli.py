@@ -27,6 +27,7 @@ for command in (
     corpus_commands.rejects,
     corpus_commands.export,
     corpus_commands.forget,
+    corpus_commands.reprocess,
     daemon_commands.worker,
     daemon_commands.indexer,
 ):

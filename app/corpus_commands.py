@@ -1,4 +1,4 @@
-"""Commands on a corpus that exists: search, stats, rejects, export and forget."""
+"""Commands on a corpus that exists: search, stats, rejects, export, forget and reprocess."""
 
 from pathlib import Path
 
@@ -98,3 +98,25 @@ def forget(ids: tuple[str, ...], location: str) -> None:
 
     removed = Corpus(location).forget(list(ids))
     click.echo(f"removed {removed} of {len(set(ids))}; none of them will be stored from now on")
+
+
+@click.command()
+@options.filtering
+@options.corpus
+@options.as_json
+def reprocess(
+    mode: str, model: Path | None, wordlist: Path | None, location: str, as_json: bool
+) -> None:
+    """Judge the stored documents again, with this release's model or another.
+
+    A document that is no longer Guaraní is labelled `other` and left out of exports.
+    """
+    from ysyry.storage.corpus import Corpus
+    from ysyry.stream_processors.reprocess import reprocess as run
+
+    counts = run(Corpus(location), options.language_filter(mode, model, wordlist))
+    click.echo(
+        terminal.as_json(counts)
+        if as_json
+        else ", ".join(f"{name} {n}" for name, n in counts.items())
+    )

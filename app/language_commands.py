@@ -12,20 +12,27 @@ from ysyry.app import options, terminal
 @click.command()
 @options.reading
 @options.filtering
+@click.option(
+    "--tokens", is_flag=True, help="Tag each token too: gn, es, mix, ne, foreign or other."
+)
 @options.as_json
 def identify(
     paths: tuple[Path, ...],
     mode: str,
     model: Path | None,
     wordlist: Path | None,
+    tokens: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
     """Label each text, and store nothing.
 
-    Writes label, score, word-list category and text, with tabs between them.
+    Writes label, score, word-list category and text, with tabs between them. With --tokens,
+    the text is written as token/class.
     """
     from ysyry.app import tables
+    from ysyry.langid import tag_texts
+    from ysyry.langid.model import Model
     from ysyry.producers.options import NO_COLUMN, ReadOptions
     from ysyry.stream_processors import steps
     from ysyry.stream_processors.tally import Tally
@@ -35,6 +42,8 @@ def identify(
         paths, ReadOptions(**reading, keeps_blank_lines=True), progress=not sys.stdout.isatty()
     )
     language_filter = options.language_filter(mode, model, wordlist)
+    # Another identifier cannot tag, so the shipped tagger does.
+    ours = language_filter.model if isinstance(language_filter.model, Model) else None
     tally = Tally()
     for posts in batches:
         tally.read += len(posts)
@@ -43,10 +52,11 @@ def identify(
         rows = steps.identify(posts, language_filter)
         for name, column in (("line", "position"), ("id", "id"), ("text", "text")):
             rows = rows.append_column(name, posts[column])
+        tagged = tag_texts(posts["text"], ours) if tokens else None
         if as_json:
-            tables.write_json_lines(rows)
+            tables.write_json_lines(rows, tagged)
         else:
-            tables.write_tabbed(rows.select(["label", "score", "category", "text"]))
+            tables.write_tabbed(rows.select(["label", "score", "category", "text"]), tagged)
     terminal.finish(tally)
 
 
@@ -61,15 +71,21 @@ def train() -> None:
     "--output", "-o", default="langid-model", type=click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--seed", default=0, type=click.IntRange(0, 2**30))
-def langid(data: Path, output: Path, seed: int) -> None:
-    """Train the identifier and derive a word list.
+@click.option(
+    "--reviewed",
+    metavar="SNAPSHOT",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Also learn from this snapshot's reviewed labels.",
+)
+def langid(data: Path, output: Path, seed: int, reviewed: Path | None) -> None:
+    """Train the identifier and the tagger, and derive a word list.
 
     DATA holds guarani/NAME.txt and other/COLLECTION/LANGUAGE.txt, with one text a line.
     """
     from ysyry.training import langid as training
 
-    sources = training.read_sources(data)
+    sources = training.read_sources(data) + (training.read_reviewed(reviewed) if reviewed else [])
     # An unwritable folder should fail now, and not after the training.
     output.mkdir(parents=True, exist_ok=True)
-    training.save(training.train(sources, seed), output)
+    training.save(training.train(sources, training.read_tagged(data), seed), output)
     click.echo(f"wrote {output}; use it with --model {output} --wordlist {output}")

@@ -87,7 +87,9 @@ filtering = _together(
         help="`both`: what the model accepts, and the list's A and B. `wordlist`: A, B and C.",
     ),
     click.option(
-        "--model", type=click.Path(exists=True, path_type=Path), help="From `ysyry train langid`."
+        "--model",
+        type=click.Path(exists=True, path_type=Path),
+        help="From `ysyry train langid`, or any fastText identifier.",
     ),
     click.option(
         "--wordlist", type=click.Path(exists=True, path_type=Path), help="Lines of word,frequency."
@@ -97,7 +99,7 @@ filtering = _together(
 
 def language_filter(mode: Any, model: Path | None, wordlist: Path | None) -> "LanguageFilter":
     from ysyry.langid.filter import LanguageFilter
-    from ysyry.langid.model import SHIPPED, load_model
+    from ysyry.langid.model_file import SHIPPED, load_model
     from ysyry.langid.wordlist import load_wordlist
 
     return LanguageFilter(mode, load_model(model or SHIPPED), load_wordlist(wordlist or SHIPPED))

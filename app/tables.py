@@ -1,7 +1,7 @@
 """Writes Arrow tables to standard output a column at a time, which keeps up with the identifier."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +9,16 @@ import pyarrow.compute as pc
 
 from ysyry.app import terminal
 from ysyry.core.records import rounded
+from ysyry.langid import Token
+
+Tagged = Iterable[list[Token]]
 
 
-def write_tabbed(rows: pa.Table) -> None:
+def write_tabbed(rows: pa.Table, tagged: Tagged | None) -> None:
     """Only `text` is the user's own, and may hold tabs or line breaks."""
+    if tagged is not None:
+        texts = [" ".join(f"{token.token}/{token.tag}" for token in tokens) for tokens in tagged]
+        rows = rows.drop_columns("text").append_column("text", pa.array(texts, pa.string()))
     cells = [
         _amended(column.combine_chunks(), terminal.CONTROLS, terminal.one_line)
         if name == "text"
@@ -22,7 +28,7 @@ def write_tabbed(rows: pa.Table) -> None:
     _write(pc.binary_join_element_wise(*cells, "\t", null_handling="replace", null_replacement="-"))
 
 
-def write_json_lines(rows: pa.Table) -> None:
+def write_json_lines(rows: pa.Table, tagged: Tagged | None) -> None:
     parts: list[str | pa.Array] = []
     for name, column in zip(rows.column_names, rows.columns, strict=True):
         cells = _as_text(column)
@@ -32,6 +38,9 @@ def write_json_lines(rows: pa.Table) -> None:
             )
             cells = pc.binary_join_element_wise('"', escaped, '"', "")
         parts += [f'{", " if parts else "{"}"{name}": ', cells.fill_null("null")]
+    if tagged is not None:
+        lists = (terminal.as_json([token._asdict() for token in tokens]) for tokens in tagged)
+        parts += [', "tokens": ', pa.array(lists, pa.string())]
     _write(pc.binary_join_element_wise(*parts, "}", ""))
 
 

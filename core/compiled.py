@@ -131,5 +131,5 @@ def _trailing_zeros(_: Any, value: Any) -> Any:
 
 # For kernels only. `eight_bytes(data, at)` reads `data[at:at + 8]`, which must exist, as one
 # little-endian number: a loop over a word's bytes would cost a mispredicted branch at its end.
-eight_bytes: Callable[[Bytes, int], int] = intrinsic(_eight_bytes)
-trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
+eight_bytes = cast(Callable[[Bytes, int], int], intrinsic(_eight_bytes))
+trailing_zeros = cast(Callable[[int], int], intrinsic(_trailing_zeros))

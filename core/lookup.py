@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ysyry.core.arrays import Bytes, Ints, Longs
-from ysyry.core.compiled import Strings, kernel
+from ysyry.core.compiled import Strings, inlined, kernel
 
 ABSENT = -1
+# The state of a digest before its first byte.
+EMPTY = 0x6A09E667F3BCC908
 
 
 class Lookup(NamedTuple):
@@ -25,18 +27,44 @@ class Lookup(NamedTuple):
 
     def find(self, words: Strings) -> Ints:
         """Each word's position among the keys, or ABSENT."""
-        return _find(_digests(*words), self.digests, self.slots)
+        return self.find_digests(_digests(*words))
+
+    def find_digests(self, digests: Longs) -> Ints:
+        return _find(digests, self.digests, self.slots)
+
+
+@inlined
+def extended(state: int, byte: int) -> int:
+    return (state ^ byte) * 0x100000001B3
+
+
+@inlined
+def finished(state: int) -> int:
+    return state ^ (state >> 32 & 0xFFFFFFFF)
+
+
+@kernel
+def digest_of(data: Bytes, start: int, stop: int) -> int:
+    """Model files store these, so a change here needs a new model format."""
+    state = EMPTY
+    for at in range(start, stop):
+        state = extended(state, data[at])
+    return finished(state)
+
+
+@kernel
+def place_of(digest: int, digests: Longs, slots: Ints) -> int:
+    slot = digest & (len(slots) - 1)
+    while slots[slot] != ABSENT and digests[slots[slot]] != digest:
+        slot = (slot + 1) & (len(slots) - 1)
+    return int(slots[slot])
 
 
 @kernel
 def _digests(data: Bytes, offsets: Longs) -> Longs:
-    """Model files store these, so a change here needs a new model format."""
     digests = np.empty(len(offsets) - 1, np.int64)
     for word in range(len(digests)):
-        digest = 0x6A09E667F3BCC908
-        for at in range(offsets[word], offsets[word + 1]):
-            digest = (digest ^ data[at]) * 0x100000001B3
-        digests[word] = digest ^ (digest >> 32 & 0xFFFFFFFF)
+        digests[word] = digest_of(data, offsets[word], offsets[word + 1])
     return digests
 
 
@@ -59,8 +87,6 @@ def _find(wanted: Longs, digests: Longs, slots: Ints) -> Ints:
     for word in range(len(wanted)):
         found[word] = slots[wanted[word] & mask]
     for word in range(len(wanted)):
-        slot = wanted[word] & mask
-        while found[word] != ABSENT and digests[found[word]] != wanted[word]:
-            slot = (slot + 1) & mask
-            found[word] = slots[slot]
+        if found[word] != ABSENT and digests[found[word]] != wanted[word]:
+            found[word] = place_of(wanted[word], digests, slots)
     return found

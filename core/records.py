@@ -38,6 +38,8 @@ POSTS = pa.schema([*_POST_FIELDS, ("deleted", pa.bool_()), *_PLACE_FIELDS, *_REJ
 VISIBLE_DOCUMENTS = pa.schema(
     [
         *_POST_FIELDS,
+        # The Guaraní paragraphs, if the text is a page with much else in it.
+        ("excerpt", pa.string()),
         ("label", pa.string()),
         ("score", pa.float32()),
         ("guarani_share", pa.float32()),

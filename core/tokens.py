@@ -74,7 +74,7 @@ def _capitals() -> Flags:
 def _capitalised(data: Bytes, offsets: Longs, capitals: Flags) -> Flags:
     result = np.zeros(len(offsets) - 1, np.bool_)
     for form in range(len(result)):
-        if capitals[decode(data, offsets[form])[0]]:
+        if offsets[form] < offsets[form + 1] and capitals[decode(data, offsets[form])[0]]:
             for at in range(offsets[form], offsets[form + 1]):
                 result[form] |= ord("a") <= data[at] <= ord("z")
     return result

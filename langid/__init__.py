@@ -1,27 +1,81 @@
 """Tells Guaraní and Jopara from other languages."""
 
-import numpy as np
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import pyarrow as pa
 
 from ysyry.core.arrays import Texts
-from ysyry.core.compiled import Strings
+from ysyry.core.compiled import Strings, as_string_array
 from ysyry.core.tokens import tokenize
+from ysyry.langid.excerpts import guarani_paragraphs
 from ysyry.langid.filter import LanguageFilter
-from ysyry.langid.model import LABELS, Model, load_model, shipped_model
+from ysyry.langid.model import LABELS, Identifier, Model, judge_all
+from ysyry.langid.model_file import load_model, shipped_model
+from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence
 from ysyry.langid.wordlist import WordList, load_wordlist
 
-__all__ = ["LanguageFilter", "Model", "WordList", "identify", "load_model", "load_wordlist"]
+__all__ = [
+    "LanguageFilter",
+    "Token",
+    "WordList",
+    "identify",
+    "load_model",
+    "load_wordlist",
+    "paragraphs",
+    "tag",
+    "tag_texts",
+]
 
 _LABELS = pa.array(LABELS)
 
 
-def identify(texts: Texts, model: Model | None = None) -> pa.Table:
+def identify(texts: Texts, model: Identifier | None = None) -> pa.Table:
     """A row for each text, with `label`, `score` and `guarani_share`.
 
     The label is `gn`, `jopara`, `other`, or `und` for a text with no words. The score is the
     probability of `gn` or `jopara`. Safe to call from several threads.
     """
-    model = model or shipped_model()
-    parts = [model.judge(tokenize(part)) for part in Strings.of(texts).slices()]
-    labels, scores, shares = map(np.concatenate, zip(*parts, strict=True))
+    labels, scores, shares = judge_all(model or shipped_model(), Strings.of(texts))
     return pa.table({"label": _LABELS.take(labels), "score": scores, "guarani_share": shares})
+
+
+def tag(tokens: Texts, model: Model | None = None) -> list[str]:
+    """A class for each token of one text: `gn`, `es`, `mix`, `ne`, `foreign` or `other`."""
+    states = (model or shipped_model()).states(as_sequence(Strings.of(tokens)))
+    return [CLASS_OF_STATE[state] for state in states.tolist()]
+
+
+class Token(NamedTuple):
+    """`text[start:end]` is the token."""
+
+    token: str
+    start: int
+    end: int
+    tag: str
+
+
+def tag_texts(texts: Texts, model: Model | None = None) -> Iterator[list[Token]]:
+    """Cut each text into tokens and tag them."""
+    model = model or shipped_model()
+    for part in Strings.of(texts).slices():
+        tokens = tokenize(part)
+        forms, form_ids = tokens.forms.to_list(), tokens.form_ids.tolist()
+        states, offsets = model.states(tokens).tolist(), tokens.offsets.tolist()
+        for number, text in enumerate(part.to_arrow().to_pylist()):
+            tagged, end = [], 0
+            for at in range(offsets[number], offsets[number + 1]):
+                form = forms[form_ids[at]]
+                # Only spaces and invisible marks lie between tokens, and no token starts with one.
+                start = text.index(form, end)
+                end = start + len(form)
+                tagged.append(Token(form, start, end, CLASS_OF_STATE[states[at]]))
+            yield tagged
+
+
+def paragraphs(page: str, model: Identifier | None = None) -> list[str]:
+    """The paragraphs of a page that are Guaraní or Jopara. Line breaks divide paragraphs."""
+    found: list[str] = guarani_paragraphs(as_string_array([page]), model or shipped_model())[
+        0
+    ].as_py()
+    return found

@@ -10,8 +10,9 @@ import numpy as np
 
 from ysyry.core.arrays import Bytes, Flags, Floats, Ints, Longs
 from ysyry.core.compiled import Strings, kernel
-from ysyry.core.lookup import ABSENT
+from ysyry.core.lookup import ABSENT, digest_of, place_of
 from ysyry.core.tokens import NUMBER, WORD, Tokens, capitalised
+from ysyry.langid.capitals import NAME_TENTHS, Capitals
 from ysyry.langid.words import ENGLISH, GUARANI, LANGUAGES, OTHER, PORTUGUESE, SPANISH
 
 FEATURES = 35
@@ -23,7 +24,8 @@ _HINT = -1.5
 _DOUBT = np.float32(-7)
 _WEAKEST, _STRONGEST = -8.0, 12.0
 
-_PLAIN, _CAPITALISED, _BREAK, _SKIPPED = range(4)
+# Roles of a form. Those up to _CAPITALISED are words.
+_PLAIN, _NAME, _CAPITALISED, _BREAK, _SKIPPED = range(5)
 # Columns of the table of forms. First come each language's probability and its logarithm.
 _LOG = len(LANGUAGES)
 _LOG_JOPARA, _MARGIN, _OVER_SPANISH, _OVER_NEIGHBOURS, _LENGTH, _FAME = range(
@@ -45,9 +47,12 @@ class Evidence(NamedTuple):
     other_words: Ints
 
 
-def gather(tokens: Tokens, words: Strings, logits: Floats, places: Ints) -> Evidence:
+def gather(
+    tokens: Tokens, words: Strings, logits: Floats, places: Ints, capitals: Capitals
+) -> Evidence:
     """`words`, `logits` and `places` in the lexicon have a row for each of the tokens' forms."""
     roles = _roles(*tokens.forms, tokens.form_kinds, capitalised(tokens.forms))
+    _mark_names(roles, words.data, words.offsets, *capitals.words, capitals.tenths)
     return Evidence(*_gather(tokens.offsets, tokens.form_ids, roles, words.offsets, logits, places))
 
 
@@ -62,6 +67,17 @@ def _roles(data: Bytes, offsets: Longs, kinds: Bytes, capitals: Flags) -> Bytes:
         else:
             roles[form] = _BREAK
     return roles
+
+
+@kernel
+def _mark_names(
+    roles: Bytes, words: Bytes, offsets: Longs, digests: Longs, slots: Ints, tenths: Bytes
+) -> None:
+    for form in range(len(roles)):
+        if roles[form] == _CAPITALISED:
+            place = place_of(digest_of(words, offsets[form], offsets[form + 1]), digests, slots)
+            if place != ABSENT and tenths[place] >= NAME_TENTHS:
+                roles[form] = _NAME
 
 
 @kernel
@@ -99,7 +115,7 @@ def _gather(
         for token in range(offsets[text], offsets[text + 1]):
             role = roles[form_ids[token]]
             words[count] = form_ids[token]
-            is_name[count] = (role == _CAPITALISED) & (not opens_sentence)
+            is_name[count] = (role == _NAME) | (role == _CAPITALISED) & (not opens_sentence)
             count += role <= _CAPITALISED
             opens_sentence = (role == _BREAK) | ((role == _SKIPPED) & opens_sentence)
         passages[text] = parts = -(-count // PASSAGE_WORDS)
@@ -117,6 +133,9 @@ def _gather(
                 if table_rows[form] < 0:
                     length = word_offsets[form + 1] - word_offsets[form]
                     _describe_form(table, described, logits, form, length, places[form])
+                    if roles[form] == _NAME:
+                        # Itaipú is a Guaraní word, and says nothing of the sentence around it.
+                        table[described, _MARGIN], table[described, GUARANI] = _WEAKEST, 0
                     table_rows[form] = described
                     described += 1
                 words[i] = table_rows[form]
@@ -231,10 +250,14 @@ def _count_words(table: Floats, words: Ints, is_name: Flags) -> tuple[int, int]:
     mass, count = 0.0, 0
     for i, word in enumerate(words):
         if not (skips_names and is_name[i]):
-            mass, count = mass + table[word, GUARANI], count + 1
-    lead = np.log((mass + 0.2) / (count - mass + 0.2))
+            mass += table[word, GUARANI] / max(1 - table[word, OTHER], 1e-6)
+            count += 1
+    lead = np.log((min(mass, count) + 0.2) / (max(count - mass, 0) + 0.2))
+    # Amid Guaraní, Spanish is far likelier than Portuguese or English.
+    allowance = 3 if lead > 0 else 0
     guarani = 0
     for i, word in enumerate(words):
         if not (skips_names and is_name[i]):
-            guarani += table[word, _OVER_NEIGHBOURS] + lead > 0
+            margin = min(table[word, _OVER_SPANISH], table[word, _OVER_NEIGHBOURS] + allowance)
+            guarani += margin + lead > 0
     return guarani, count - guarani

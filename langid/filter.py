@@ -9,7 +9,9 @@ import pyarrow as pa
 from ysyry.core.arrays import Flags, Texts
 from ysyry.core.compiled import Strings
 from ysyry.core.tokens import tokenize
-from ysyry.langid.model import JOPARA, LABELS, OTHER, Model, shipped_model
+from ysyry.langid.excerpts import excerpts
+from ysyry.langid.model import JOPARA, LABELS, OTHER, Identifier
+from ysyry.langid.model_file import shipped_model
 from ysyry.langid.wordlist import CATEGORIES, B, C, WordList, shipped_wordlist
 
 Mode = Literal["both", "model", "wordlist"]
@@ -24,11 +26,11 @@ class LanguageFilter:
     and C, as the thesis does."""
 
     mode: Mode = "both"
-    model: Model = field(default_factory=shipped_model)
+    model: Identifier = field(default_factory=shipped_model)
     wordlist: WordList = field(default_factory=shipped_wordlist)
 
     def judge(self, texts: Texts, is_local: Flags) -> pa.Table:
-        """For each text: label, score, guarani_share, category, list_words and keep.
+        """For each text: label, score, guarani_share, category, list_words, keep and excerpt.
 
         The label follows the decision, so a text that only the list keeps is `jopara`. The score
         is always the model's.
@@ -40,7 +42,7 @@ class LanguageFilter:
         for part in strings.slices():
             tokens = tokenize(part)
             listed = self.wordlist.judge(tokens, is_local[done : done + part.size])
-            parts.append((*self.model.judge(tokens), *listed))
+            parts.append((*self.model.judge(part, tokens), *listed))
             done += part.size
         labels, scores, shares, categories, counts = map(np.concatenate, zip(*parts, strict=True))
         by_model = labels < OTHER
@@ -59,5 +61,6 @@ class LanguageFilter:
                 "category": _CATEGORIES.take(categories),
                 "list_words": counts,
                 "keep": keep,
+                "excerpt": excerpts(strings.to_arrow(), keep, self.model),
             }
         )

@@ -16,7 +16,7 @@ from ysyry.core.errors import InputError
 from ysyry.core.lookup import ABSENT, Lookup
 from ysyry.core.orthography import TILDE, search_keys, spelling_keys
 from ysyry.core.tokens import WORD, Tokens, split
-from ysyry.langid.model import SHIPPED
+from ysyry.langid.model_file import SHIPPED
 
 WORDLIST_FILE = "wordlist.csv"
 LONG_LIST_LETTERS = 3
@@ -87,8 +87,8 @@ def load_wordlist(path: Path) -> WordList:
     try:
         lines = data.decode("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8; save the word list as UTF-8") from error
+        place = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {place}: not UTF-8; save the word list as UTF-8") from error
     frequencies: dict[str, int] = {}
     widths = set()
     for number, line in enumerate(lines, start=1):

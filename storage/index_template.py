@@ -28,6 +28,7 @@ def template(alias: str, has_analyzers: bool) -> Json:
         # Dates keep only milliseconds, and the corpus sorts by microseconds.
         "created_microseconds": {"type": "long"},
         "text": text,
+        "excerpt": {"type": "text", "index": False},
         "search_key": keys,
         "exact_key": keys,
     }

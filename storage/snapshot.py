@@ -22,6 +22,17 @@ SNAPSHOT_VERSION = 1
 SPLITS = ("train", "validation", "test")
 _SPLIT_OF_TENTH = np.array([0] * 8 + [1, 2])
 _BATCH_ROWS = 65_536
+# A page gives only its Guaraní paragraphs, and `excerpt` says so.
+_EXPORTED = VISIBLE_DOCUMENTS.set(
+    VISIBLE_DOCUMENTS.get_field_index("excerpt"), pa.field("excerpt", pa.bool_())
+)
+# Sorted by text, copies stand side by side with the earliest first.
+_ORDERED = """
+    SELECT * FROM (
+        SELECT * REPLACE (coalesce(excerpt, text) AS text, excerpt IS NOT NULL AS excerpt)
+        FROM documents WHERE label IN ('gn', 'jopara')
+    ) ORDER BY text, created_at NULLS LAST, id
+"""
 
 
 def export(corpus: Corpus, destination: Path) -> dict[str, Any]:
@@ -59,11 +70,10 @@ def _write_documents(corpus: Corpus, folder: Path, spill: str) -> tuple[dict[str
     limits = {"memory_limit": "512MB", "temp_directory": spill}
     with duckdb.connect(config=dict(limits)) as database, ExitStack() as stack:
         database.register("documents", corpus.documents.scan(VISIBLE_DOCUMENTS.names))
-        # Sorted by text, copies stand side by side with the earliest first.
-        ordered = database.sql("SELECT * FROM documents ORDER BY text, created_at NULLS LAST, id")
+        ordered = database.sql(_ORDERED)
         writers = [
             stack.enter_context(
-                pq.ParquetWriter(folder / f"{split}.parquet", VISIBLE_DOCUMENTS, compression="zstd")
+                pq.ParquetWriter(folder / f"{split}.parquet", _EXPORTED, compression="zstd")
             )
             for split in SPLITS
         ]
@@ -76,6 +86,6 @@ def _write_documents(corpus: Corpus, folder: Path, spill: str) -> tuple[dict[str
             tenths = digest(text_keys(unique["text"], words_only=True)).view(np.uint64) % 10
             for number, (split, writer) in enumerate(zip(SPLITS, writers, strict=True)):
                 if len(rows := unique.filter(_SPLIT_OF_TENTH[tenths] == number)):
-                    writer.write_batch(rows.cast(VISIBLE_DOCUMENTS))
+                    writer.write_batch(rows.cast(_EXPORTED))
                     counts[split] += len(rows)
     return counts, merged

@@ -8,6 +8,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +69,14 @@ class Merged(NamedTuple):
     written: int
     duplicates: int
     conflicts: pa.Table
+
+
+class Revised(NamedTuple):
+    """How many rows were seen, and the two states of those that changed."""
+
+    seen: int
+    before: pa.Table
+    after: pa.Table
 
 
 class KeyedTable:
@@ -184,6 +193,23 @@ class KeyedTable:
             self._merger(pa.table({"id_digest": ids})).when_matched_delete().execute()
         return len(ids)
 
+    def revise(self, change: Callable[[pa.Table], pa.Table]) -> Iterator[Revised]:
+        """Pass every row through `change`, a file at a time, and store those that differ."""
+        self.catch_up()
+        for ids in self.digests.ids_by_file().values():
+            yield self._revise(ids, change)
+
+    @_until_committed
+    def _revise(self, ids: Longs, change: Callable[[pa.Table], pa.Table]) -> Revised:
+        self.catch_up()
+        before = self.fetch(ids, self.schema.names)
+        after = change(before)
+        differs = reduce(pc.or_, map(_differs, before.columns, after.columns))
+        before, after = before.filter(differs), after.filter(differs)
+        if len(after):
+            self._merger(after).when_matched_update_all().execute()
+        return Revised(len(differs), before, after)
+
     def maintain(self) -> None:
         """Compact and vacuum when due. Each is one atomic commit, so a kill loses nothing."""
         try:
@@ -214,6 +240,10 @@ class KeyedTable:
         with self._files.open_input_file(name) as file:
             rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
         return rows.cast(pa.schema(map(self.schema.field, columns)))
+
+
+def _differs(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.coalesce(pc.not_equal(first, second), pc.xor(first.is_null(), second.is_null()))
 
 
 def _create(uri: str, schema: pa.Schema) -> DeltaTable:

@@ -50,13 +50,16 @@ def identify(posts: pa.Table, language_filter: LanguageFilter) -> pa.Table:
 
 
 def as_documents(posts: pa.Table, verdicts: pa.Table, language_filter: LanguageFilter) -> pa.Table:
-    added = {
-        "id": _ids(posts),
-        "model": pa.repeat(language_filter.model.version, len(posts)),
-        "wordlist": pa.repeat(language_filter.wordlist.version, len(posts)),
-        "search_key": text_keys(posts["text"]),
+    added = {"id": _ids(posts), "search_key": text_keys(posts["text"])}
+    columns = columns_of(posts) | columns_of(verdicts) | provenance(language_filter, len(posts))
+    return conform(columns | added, _PLACED_DOCUMENTS)
+
+
+def provenance(language_filter: LanguageFilter, rows: int) -> dict[str, pa.Array]:
+    return {
+        "model": pa.repeat(language_filter.model.version, rows),
+        "wordlist": pa.repeat(language_filter.wordlist.version, rows),
     }
-    return conform(columns_of(posts) | columns_of(verdicts) | added, _PLACED_DOCUMENTS)
 
 
 def outdated(posts: pa.Table, keep: pa.ChunkedArray) -> pa.Table:

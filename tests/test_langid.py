@@ -9,7 +9,7 @@ import pytest
 from tests.support import GUARANI, SPANISH, write
 from ysyry.core.errors import InputError
 from ysyry.langid import identify, load_model
-from ysyry.langid.model import MODEL_FILE, SHIPPED
+from ysyry.langid.model_file import MODEL_FILE, SHIPPED
 
 
 def labels(texts):

@@ -12,7 +12,7 @@ from ysyry.core.lookup import ABSENT, Lookup
 from ysyry.core.orthography import spelling_keys
 from ysyry.core.tokens import WORD, tokenize
 from ysyry.langid.words import ENGLISH, GUARANI, OTHER, PORTUGUESE, SPANISH, prepare
-from ysyry.training.langid.data import Source
+from ysyry.training.langid.data import Source, select
 from ysyry.training.langid.typing_habits import fragment, retype
 from ysyry.training.langid.vocabulary import Frequencies
 
@@ -24,8 +24,9 @@ _OTHER_KINDS = {
     "near post": 0.45,
     "far post": 0.2,
     "formal": 0.15,
-    "fragment": 0.15,
+    "fragment": 0.149,
     "borrowing": 0.05,
+    "names": 0.001,
 }
 
 
@@ -55,7 +56,7 @@ def examples(sources: list[Source], telling: Lookup, seed: int) -> list[Example]
     chance = random.Random(seed)
     running = [source for source in sources if source.is_running_text]
     guarani = [source for source in running if source.language == GUARANI]
-    other = [source for source in running if source.language != GUARANI]
+    other = [_cleared(source, telling) for source in running if source.language != GUARANI]
     candidates = list(_guarani_examples(guarani, chance))
     counts = _telling_counts([example.text for example in candidates], telling)
     return [
@@ -76,6 +77,12 @@ def weights(labelled: list[Example]) -> Floats:
             members = kinds == f"{is_guarani} {kind}"
             result[members] = prior * share / max(members.sum(), 1)
     return result
+
+
+def _cleared(source: Source, telling: Lookup) -> Source:
+    if not source.is_paraguayan:
+        return source
+    return select(source, [count == 0 for count in _telling_counts(source.lines, telling)])
 
 
 def _guarani_examples(sources: list[Source], chance: random.Random) -> Iterator[Example]:
@@ -103,7 +110,7 @@ def _other_examples(sources: list[Source], chance: random.Random) -> Iterator[Ex
 def _borrowings(
     guarani: list[Source], other: list[Source], telling: Lookup, chance: random.Random
 ) -> Iterator[Example]:
-    """Spanish with a word or two put in: Guaraní ones make it Jopara, any others do not."""
+    """Spanish with a word or two put in: Guaraní ones make it Jopara, others and names do not."""
     hosts = [line for s in other if s.language == SPANISH for line in s.lines]
     posts = [line for s in guarani if s.is_social for line in s.lines]
     pieces = [
@@ -112,6 +119,7 @@ def _borrowings(
         for _ in range(12)
     ]
     pieces = [piece for piece, n in zip(pieces, _telling_counts(pieces, telling), strict=True) if n]
+    single_words = [piece for piece in pieces if " " not in piece]
     foreign = [line for s in other if s.language != SPANISH for line in s.lines]
     if not hosts or not foreign:
         return
@@ -121,6 +129,12 @@ def _borrowings(
             words = fragment(chance.choice(hosts), chance, 1, 16).split()
             words.insert(chance.randint(0, len(words)), inserted)
             yield Example(retype(" ".join(words), chance), is_guarani, "borrowing")
+        # Paraguay's places, firms and clubs have Guaraní names.
+        words = chance.choice(hosts).split()[:30]
+        if single_words and sum(map(str.islower, words)) >= 8:
+            for name in chance.choices(single_words, k=chance.randint(1, 3)):
+                words.insert(chance.randint(1, len(words)), name.capitalize())
+            yield Example(" ".join(words), False, "names")
 
 
 def _telling_counts(texts: list[str], telling: Lookup) -> list[int]:

@@ -9,7 +9,8 @@ _UNITS = 32
 _STEPS = 12_000
 _BATCH = 1024
 _LEARNING_RATE = 0.01
-_WEIGHT_DECAY = 1e-5
+# With less, the network is erratic on languages unlike those that it was trained on.
+_WEIGHT_DECAY = 1e-4
 
 
 def fit(features: Floats, labels: Flags, weights: Floats, seed: int) -> Network:

@@ -1,8 +1,8 @@
 """The whole recipe, from text to a model and a word list.
 
 The network must learn how far to trust the word model on text that the word model never saw. So a
-word model is trained for each fold and scores that fold's text; the network and the threshold are
-fitted to those scores; and the word model that ships is trained on everything.
+word model is trained for each fold and scores that fold's text; the network, the threshold and the
+tagger are fitted to those scores; and the word model that ships is trained on everything.
 """
 
 import logging
@@ -19,21 +19,23 @@ from ysyry.core.compiled import Strings
 from ysyry.core.errors import InputError
 from ysyry.core.lookup import Lookup
 from ysyry.core.tokens import tokenize
-from ysyry.langid.model import MODEL_FILE, Model, evidence
+from ysyry.langid.capitals import Capitals
+from ysyry.langid.model import Model, evidence
+from ysyry.langid.model_file import MODEL_FILE, save_model
+from ysyry.langid.network import Network
+from ysyry.langid.tagger import Tagger
 from ysyry.langid.wordlist import WORDLIST_FILE
 from ysyry.langid.words import GUARANI, OTHER, WordModel
-from ysyry.training.langid import examples, network, wordlist
-from ysyry.training.langid.data import Source, folds
+from ysyry.training.langid import examples, network, tagger, wordlist
+from ysyry.training.langid.data import Source, Tagged, folds, line_buckets
 from ysyry.training.langid.vocabulary import frequencies
 from ysyry.training.langid.word_model import train_words
 
 _FOLDS = 4
 # The threshold lets through this share of unseen Spanish, Portuguese and English posts.
-_FALSE_POSITIVES = 0.0001
+_FALSE_POSITIVES = 0.00008
 # So few posts lie beyond that share that its place is read off a curve fitted to this many.
 _TAIL_POSTS = 40
-# Paraguayan posts hold real Guaraní, so they say nothing about false positives.
-_PARAGUAYAN = "py-"
 
 _log = logging.getLogger(__name__)
 
@@ -44,15 +46,18 @@ class Trained(NamedTuple):
 
 
 class _Fold(NamedTuple):
+    """What a word model made of the text that it never saw."""
+
     words: WordModel
+    capitals: Capitals
     validation: list[Source]
     features: Floats
     labels: Flags
     weights: Floats
 
 
-def train(sources: list[Source], seed: int = 0) -> Trained:
-    """The same sources and seed give the same model."""
+def train(sources: list[Source], tagged: list[Tagged], seed: int = 0) -> Trained:
+    """The same text and seed give the same model. With no tagged sentences it has no tagger."""
     by_language = frequencies(sources)
     if not (words := wordlist.derive(by_language)):
         raise InputError("the Guaraní text has no words of its own to learn from")
@@ -73,15 +78,15 @@ def train(sources: list[Source], seed: int = 0) -> Trained:
             np.concatenate([fold.weights for fold in scored]),
             seed,
         )
-        threshold = _threshold(
-            [_near_scores(Model(f.words, weighing, 1), f.validation) for f in scored]
-        )
-        return Trained(Model(final.result(), weighing, threshold), words)
+        threshold = _threshold([_near_scores(fold, weighing) for fold in scored])
+        field = _fit_tagger(tagged, scored) if tagged else None
+        capitals = tagger.count_capitals(sources)
+        return Trained(Model(final.result(), capitals, weighing, threshold, field), words)
 
 
 def save(trained: Trained, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    trained.model.save(folder / MODEL_FILE)
+    save_model(trained.model, folder / MODEL_FILE)
     lines = "".join(f"{word},{frequency}\n" for word, frequency in trained.words.items())
     (folder / WORDLIST_FILE).write_text(lines, "utf-8")
 
@@ -89,28 +94,37 @@ def save(trained: Trained, folder: Path) -> None:
 def _score_fold(
     training: list[Source], validation: list[Source], telling: Lookup, seed: int
 ) -> _Fold:
-    words = train_words(frequencies(training), seed)
+    words, capitals = train_words(frequencies(training), seed), tagger.count_capitals(training)
     labelled = examples.examples(validation, telling, seed)
-    found = evidence(words, tokenize(Strings.of([example.text for example in labelled])))
+    found = evidence(words, capitals, tokenize(Strings.of([example.text for example in labelled])))
     labels = np.array([example.is_guarani for example in labelled], np.bool_)
+    weights = examples.weights(labelled)
     return _Fold(
-        words,
-        validation,
-        found.features,
-        labels[found.owners],
-        examples.weights(labelled)[found.owners],
+        words, capitals, validation, found.features, labels[found.owners], weights[found.owners]
     )
 
 
-def _near_scores(model: Model, validation: list[Source]) -> Floats:
-    posts = [
-        line
-        for source in validation
-        if source.is_social and source.language not in (GUARANI, OTHER)
-        if not source.collection.startswith(_PARAGUAYAN)
-        for line in source.lines
-    ]
-    return model.judge(tokenize(Strings.of(posts))).scores
+def _fit_tagger(tagged: list[Tagged], scored: list[_Fold]) -> Tagger:
+    _log.info("fitting the tagger to %s sentences", f"{len(tagged):,}")
+    unseen_by = [scored[n] for n in line_buckets([sentence.line for sentence in tagged], _FOLDS)]
+    return tagger.fit(
+        tagger.describe(sentence, fold.words, fold.capitals)
+        for sentence, fold in zip(tagged, unseen_by, strict=True)
+    )
+
+
+def _near_scores(fold: _Fold, weighing: Network) -> Floats:
+    posts = Strings.of(
+        [
+            line
+            for source in fold.validation
+            if source.is_social
+            and source.language not in (GUARANI, OTHER)
+            and not source.is_paraguayan
+            for line in source.lines
+        ]
+    )
+    return Model(fold.words, fold.capitals, weighing, 1).judge(posts, tokenize(posts)).scores
 
 
 def _threshold(by_fold: list[Floats]) -> float:

@@ -52,6 +52,9 @@ def frequencies(sources: list[Source]) -> list[Frequencies]:
     for source in sources:
         every, plain = word_counts(source)
         weight = _SOCIAL_WEIGHT if source.is_social else 1
+        if source.is_paraguayan:
+            # Of the words that Spanish does not know, only names are sure not to be Guaraní.
+            every -= Counter({word: n for word, n in plain.items() if word not in listed("es")})
         _add(totals[source.language], every, weight)
         if source.language == GUARANI:
             _add(not_names, plain, weight)

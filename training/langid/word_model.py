@@ -19,7 +19,7 @@ from ysyry.training.langid.vocabulary import Frequencies
 
 # At 8 bytes a bucket and 16 a word, these two keep the model under 10 MB.
 _BUCKETS = 2**19
-_LEXICON_WORDS = 300_000
+_LEXICON_WORDS = 280_000
 # Training lines for each language.
 _LINES = (350_000, 350_000, 200_000, 100_000, 900_000)
 # Flattens word frequencies: the classifier's work is the rare words.

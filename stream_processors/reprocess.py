@@ -1,0 +1,30 @@
+"""Judges the stored documents again, with another model, word list or filter."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ysyry.core.records import DOCUMENTS, columns_of, conform
+from ysyry.langid.filter import LanguageFilter
+from ysyry.storage.corpus import Corpus
+from ysyry.stream_processors import steps
+
+
+def reprocess(corpus: Corpus, language_filter: LanguageFilter) -> dict[str, int]:
+    """Nothing is deleted: a document that is no longer Guaraní is labelled `other`.
+
+    Workers may go on writing meanwhile. If it is interrupted, running it again finishes the job.
+    """
+    counts: Counter[str] = Counter(documents=0, updated=0, relabelled=0)
+
+    def revise(stored: pa.Table) -> pa.Table:
+        verdicts = steps.identify(stored, language_filter)
+        revised = columns_of(verdicts) | steps.provenance(language_filter, len(stored))
+        return conform(columns_of(stored) | revised, DOCUMENTS)
+
+    with corpus.explaining_errors():
+        for seen, before, after in corpus.documents.revise(revise):
+            relabelled = pc.sum(pc.not_equal(before["label"], after["label"]), min_count=0).as_py()
+            counts.update(documents=seen, updated=len(after), relabelled=relabelled)
+    return dict(counts)
