@@ -37,7 +37,7 @@ def search(
     hit = None
     for hit in hits:
         shown = (hit["id"], hit["label"], hit["text"])
-        print(terminal.as_json(hit) if as_json else "\t".join(map(terminal.one_line, shown)))
+        print(terminal.as_json(hit) if as_json else "\t".join(map(terminal.cell, shown)))
     if hit is None and not as_json:
         terminal.note("no hits")
 
@@ -71,7 +71,7 @@ def rejects(location: str, as_json: bool) -> None:
 
     for row in Corpus(location).rejected():
         shown = (f"{row['origin']}:{row['position']}", row["reason"], row["detail"] or "")
-        print(terminal.as_json(row) if as_json else "\t".join(map(terminal.one_line, shown)))
+        print(terminal.as_json(row) if as_json else "\t".join(map(terminal.cell, shown)))
 
 
 @click.command()

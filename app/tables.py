@@ -20,7 +20,9 @@ def write_tabbed(rows: pa.Table, tagged: Tagged | None) -> None:
         texts = [" ".join(f"{token.token}/{token.tag}" for token in tokens) for tokens in tagged]
         rows = rows.drop_columns("text").append_column("text", pa.array(texts, pa.string()))
     cells = [
-        _amended(column.combine_chunks(), terminal.CONTROLS, terminal.one_line)
+        _amended(
+            column.combine_chunks(), f"{terminal.FORMULA_START}|{terminal.CONTROLS}", terminal.cell
+        )
         if name == "text"
         else _as_text(column)
         for name, column in zip(rows.column_names, rows.columns, strict=True)

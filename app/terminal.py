@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ysyry.stream_processors.tally import Tally
 
 CONTROLS = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
+FORMULA_START = '^[-=+@"]'
 # JSON allows these raw, but some readers end a line at them, and terminals obey the others.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029]")
 # With these the user has to act, or a file's posts stay out.
@@ -26,6 +27,12 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 def one_line(text: str) -> str:
     return re.sub(CONTROLS, " ", text)
+
+
+def cell(text: str) -> str:
+    """For a line of tabbed output. The space keeps a spreadsheet from reading a formula."""
+    text = one_line(text)
+    return f" {text}" if re.match(FORMULA_START, text) else text
 
 
 def as_json(value: Any) -> str:

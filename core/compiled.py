@@ -30,8 +30,8 @@ def kernel(function: _Function) -> _Function:
 
 
 def inlined(function: _Function) -> _Function:
-    """A kernel's helper. Inlining spares the reference counting of arrays on each call."""
-    return cast(_Function, numba.njit(inline="always")(function))
+    """A kernel's helper, which the compiler writes into its caller."""
+    return cast(_Function, numba.njit(forceinline=True)(function))
 
 
 class Strings(NamedTuple):

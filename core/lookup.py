@@ -43,7 +43,7 @@ def finished(state: int) -> int:
     return state ^ (state >> 32 & 0xFFFFFFFF)
 
 
-@kernel
+@inlined
 def digest_of(data: Bytes, start: int, stop: int) -> int:
     """Model files store these, so a change here needs a new model format."""
     state = EMPTY
@@ -52,7 +52,7 @@ def digest_of(data: Bytes, start: int, stop: int) -> int:
     return finished(state)
 
 
-@kernel
+@inlined
 def place_of(digest: int, digests: Longs, slots: Ints) -> int:
     slot = digest & (len(slots) - 1)
     while slots[slot] != ABSENT and digests[slots[slot]] != digest:

@@ -110,9 +110,20 @@ def _translate(
     out = np.empty(11 * (offsets[-1] - offsets[0]), np.uint8)
     out_offsets = np.zeros(len(offsets), np.int64)
     size = 0
+    # A short cut for the bytes whose key is one byte.
+    plain_keys = np.zeros(256, np.uint8)
+    for byte in range(0x80):
+        slot = slots[byte]
+        if slot == 0 or bounds[slot + 1] - bounds[slot] == 1:
+            plain_keys[byte] = replacements[bounds[slot]] if slot else byte
     for word in range(len(offsets) - 1):
         at = offsets[word]
         while at < offsets[word + 1]:
+            plain = plain_keys[data[at]]
+            if plain:
+                out[size] = plain
+                size, at = size + 1, at + 1
+                continue
             point, after = decode(data, at)
             slot = slots[point]
             if slot == 0:

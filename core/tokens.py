@@ -20,7 +20,7 @@ KIND_NAMES = ("word", "number", "handle", "hashtag", "link", "emoji", "punctuati
 
 # Classes of character. Those up to _INVISIBLE continue a word.
 _LETTER, _DIGIT, _MARK, _INVISIBLE, _JOINER, _SPACE, _SYMBOL, _OTHER = range(8)
-_AT, _HASH, _DOT, _SLASH, _COLON, _UNDERSCORE, _DASH, _PLUS, _BLANK = b"@#./:_-+ "
+_AT, _HASH, _DOT, _SLASH, _COLON, _UNDERSCORE, _DASH, _PLUS, _BLANK, _LINE_FEED = b"@#./:_-+ \n"
 _EACH_BYTE = 0x0101010101010101
 _ZERO_WIDTH_JOINER = 0x200D
 _SKIN_TONES = (0x1F3FB, 0x1F3FF)
@@ -32,12 +32,16 @@ _HASH_SEED = secrets.randbits(63)
 
 
 class Tokens(NamedTuple):
-    """Text i has the tokens `offsets[i]:offsets[i + 1]`; token j is `forms[form_ids[j]]`."""
+    """Text i has the tokens `offsets[i]:offsets[i + 1]`; token j is `forms[form_ids[j]]`.
+
+    `line_starts` lists, in order, the tokens that follow a line feed.
+    """
 
     offsets: Longs
     form_ids: Ints
     forms: Strings
     form_kinds: Bytes
+    line_starts: Ints
 
 
 class Token(NamedTuple):
@@ -46,8 +50,8 @@ class Token(NamedTuple):
 
 
 def tokenize(texts: Strings) -> Tokens:
-    offsets, form_ids, data, bounds, kinds = _tokenize(*texts, _classes(), _HASH_SEED)
-    return Tokens(offsets, form_ids, Strings(data, bounds), kinds)
+    offsets, form_ids, data, bounds, kinds, lines = _tokenize(*texts, _classes(), _HASH_SEED)
+    return Tokens(offsets, form_ids, Strings(data, bounds), kinds, lines)
 
 
 def split(text: str) -> list[Token]:
@@ -118,12 +122,16 @@ def _word_end(data: Bytes, at: int, stop: int, classes: Bytes, is_name: bool) ->
     return end, has_digit
 
 
-@kernel
+@inlined
 def _is_address(data: Bytes, start: int, end: int, stop: int, classes: Bytes) -> bool:
     """Whether the word at `start:end` opens a URL, a bare host name or an e-mail address."""
     if data[end] == _COLON:
         return bool(end + 2 < stop and data[end + 1] == _SLASH and data[end + 2] == _SLASH)
-    if end - start == 3 and data[end] == _DOT and (data[start:end] | 0x20 == ord("w")).all():
+    if (
+        end - start == 3
+        and data[end] == _DOT
+        and data[start] | 32 == data[start + 1] | 32 == data[start + 2] | 32 == ord("w")
+    ):
         return True
     label, has_dot, has_at = start, False, False
     for at in range(end, min(stop, start + _LONGEST_HOST) + 1):
@@ -144,7 +152,7 @@ def _is_address(data: Bytes, start: int, end: int, stop: int, classes: Bytes) ->
     return False
 
 
-@kernel
+@inlined
 def _link_end(data: Bytes, at: int, stop: int, classes: Bytes) -> int:
     """A link runs to the next space or emoji, less the punctuation that closes its sentence."""
     end = at
@@ -157,7 +165,7 @@ def _link_end(data: Bytes, at: int, stop: int, classes: Bytes) -> int:
     return end
 
 
-@kernel
+@inlined
 def _emoji_end(data: Bytes, previous: int, at: int, stop: int, classes: Bytes) -> int:
     """An emoji takes in its modifiers, whatever is joined to it, and a flag's second letter."""
     half_flag = _FLAG_LETTERS[0] <= previous <= _FLAG_LETTERS[1]
@@ -195,12 +203,12 @@ def _ascii_letters(data: Bytes, at: int) -> int:
 
 
 @kernel
-def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Ints, Bytes]:
-    """Each token's start, end and kind."""
+def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Ints, Bytes, Ints]:
+    """Each token's start, end and kind, and the tokens that start lines."""
     token_offsets = np.zeros(len(offsets), np.int64)
     starts, ends = np.empty(len(data), np.int32), np.empty(len(data), np.int32)
-    kinds = np.empty(len(data), np.uint8)
-    count = 0
+    kinds, line_starts = np.empty(len(data), np.uint8), np.empty(len(data), np.int32)
+    count = lines = 0
     for text in range(len(offsets) - 1):
         at, stop = offsets[text], offsets[text + 1]
         while at < stop:
@@ -225,7 +233,8 @@ def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Int
                 ):
                     kind, end = LINK, _link_end(data, end, stop, classes)
             elif character in (_SPACE, _INVISIBLE, _MARK):
-                at = end
+                line_starts[lines] = count
+                lines, at = lines + (point == _LINE_FEED), end
                 continue
             elif character == _SYMBOL:
                 kind, end = EMOJI, _emoji_end(data, point, end, stop, classes)
@@ -238,7 +247,7 @@ def _scan(data: Bytes, offsets: Longs, classes: Bytes) -> tuple[Longs, Ints, Int
             starts[count], ends[count], kinds[count] = at, end, kind
             count, at = count + 1, end + (data[end] == _BLANK)
         token_offsets[text + 1] = count
-    return token_offsets, starts[:count], ends[:count], kinds[:count]
+    return token_offsets, starts[:count], ends[:count], kinds[:count], line_starts[:lines]
 
 
 @inlined
@@ -292,20 +301,23 @@ def _number_forms(digests: Longs) -> tuple[Ints, Ints]:
 @kernel
 def _tokenize(
     data: Bytes, offsets: Longs, classes: Bytes, seed: int
-) -> tuple[Longs, Ints, Bytes, Longs, Bytes]:
+) -> tuple[Longs, Ints, Bytes, Longs, Bytes, Ints]:
     base, size = offsets[0], offsets[-1] - offsets[0]
     # A copy with room at its end, since bytes are read eight at a time.
     text = np.empty(size + 24, np.uint8)
     text[size:] = 0
     for at, byte in enumerate(data[base : base + size]):
         text[at] = byte
-    token_offsets, starts, ends, kinds = _scan(text, offsets - base, classes)
+    token_offsets, starts, ends, kinds, line_starts = _scan(text, offsets - base, classes)
     form_ids, firsts = _number_forms(_digests(text, starts, ends, kinds, seed))
-    forms, bounds = np.empty(size, np.uint8), np.zeros(len(firsts) + 1, np.int64)
+    forms, bounds = np.empty(size + 16, np.uint8), np.zeros(len(firsts) + 1, np.int64)
     filled = 0
     for form, token in enumerate(firsts):
-        for at in range(starts[token], ends[token]):
-            forms[filled] = text[at]
-            filled += 1
+        start, length = starts[token], ends[token] - starts[token]
+        # Sixteen bytes at a time, the excess to be overwritten, leaves no branch to mispredict.
+        for done in range(0, length, 16):
+            for at in range(done, done + 16):
+                forms[np.uint64(filled + at)] = text[np.uint64(start + at)]
+        filled += length
         bounds[form + 1] = filled
-    return token_offsets, form_ids, forms[:filled], bounds, kinds[firsts]
+    return token_offsets, form_ids, forms[:filled], bounds, kinds[firsts], line_starts

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ysyry.core.arrays import Bytes, Flags, Floats, Ints, Longs
-from ysyry.core.compiled import Strings, kernel
+from ysyry.core.compiled import Strings, inlined, kernel
 from ysyry.core.lookup import ABSENT, digest_of, place_of
 from ysyry.core.tokens import NUMBER, WORD, Tokens, capitalised
 from ysyry.langid.capitals import NAME_TENTHS, Capitals
 from ysyry.langid.words import ENGLISH, GUARANI, LANGUAGES, OTHER, PORTUGUESE, SPANISH
 
 FEATURES = 35
-# Longer texts are cut into equal passages, so that the network sees lengths that it was trained on.
+# Longer texts are cut at their line breaks, and long lines into equal passages, so that a short
+# paragraph is not drowned and the network sees lengths that it was trained on.
 PASSAGE_WORDS = 60
 # A passage with no word above this margin is not Guaraní, and most posts end there.
 _HINT = -1.5
@@ -28,9 +29,8 @@ _WEAKEST, _STRONGEST = -8.0, 12.0
 _PLAIN, _NAME, _CAPITALISED, _BREAK, _SKIPPED = range(5)
 # Columns of the table of forms. First come each language's probability and its logarithm.
 _LOG = len(LANGUAGES)
-_LOG_JOPARA, _MARGIN, _OVER_SPANISH, _OVER_NEIGHBOURS, _LENGTH, _FAME = range(
-    2 * _LOG, 2 * _LOG + 6
-)
+_LOG_JOPARA, _MARGIN, _OVER_SPANISH, _OVER_NEIGHBOURS = range(2 * _LOG, 2 * _LOG + 4)
+_LENGTH, _FAME, _IS_HINT = range(2 * _LOG + 4, 2 * _LOG + 7)
 _SUMMED = _LOG_JOPARA + 1
 
 
@@ -51,9 +51,36 @@ def gather(
     tokens: Tokens, words: Strings, logits: Floats, places: Ints, capitals: Capitals
 ) -> Evidence:
     """`words`, `logits` and `places` in the lexicon have a row for each of the tokens' forms."""
+    hinted, passages, needed = _screen(tokens.offsets, tokens.form_ids, tokens.form_kinds, logits)
     roles = _roles(*tokens.forms, tokens.form_kinds, capitalised(tokens.forms))
-    _mark_names(roles, words.data, words.offsets, *capitals.words, capitals.tenths)
-    return Evidence(*_gather(tokens.offsets, tokens.form_ids, roles, words.offsets, logits, places))
+    table, rows = _describe_forms(
+        needed, roles, *words, logits, places, *capitals.words, capitals.tenths
+    )
+    features, owners, guarani, other = _describe_texts(
+        hinted, tokens.offsets, tokens.form_ids, tokens.line_starts, roles, table, rows, passages
+    )
+    return Evidence(features, owners, passages, guarani, other)
+
+
+@kernel
+def _screen(
+    offsets: Longs, form_ids: Ints, kinds: Bytes, logits: Floats
+) -> tuple[Longs, Ints, Longs]:
+    """The texts with a hint of Guaraní, a 1 for each text with words, and the former's words."""
+    flags = np.empty(len(kinds), np.uint8)
+    for form in range(len(kinds)):
+        near = max(logits[form, SPANISH], logits[form, PORTUGUESE], logits[form, ENGLISH])
+        flags[form] = (kinds[form] == WORD) * (1 + 2 * (-max(near, logits[form, OTHER]) > _HINT))
+    found, is_needed = np.zeros(len(offsets) - 1, np.int32), np.zeros(len(kinds), np.bool_)
+    for text in range(len(found)):
+        seen = 0
+        for token in range(offsets[text], offsets[text + 1]):
+            seen |= flags[np.uint32(form_ids[token])]
+        found[text] = seen
+        if seen > 1:
+            for token in range(offsets[text], offsets[text + 1]):
+                is_needed[form_ids[token]] = kinds[form_ids[token]] == WORD
+    return np.nonzero(found > 1)[0], np.minimum(found, np.int32(1)), np.nonzero(is_needed)[0]
 
 
 @kernel
@@ -70,85 +97,91 @@ def _roles(data: Bytes, offsets: Longs, kinds: Bytes, capitals: Flags) -> Bytes:
 
 
 @kernel
-def _mark_names(
-    roles: Bytes, words: Bytes, offsets: Longs, digests: Longs, slots: Ints, tenths: Bytes
-) -> None:
-    for form in range(len(roles)):
+def _describe_forms(
+    needed: Longs,
+    roles: Bytes,
+    words: Bytes,
+    offsets: Longs,
+    logits: Floats,
+    places: Ints,
+    names: Longs,
+    slots: Ints,
+    tenths: Bytes,
+) -> tuple[Floats, Ints]:
+    """A table of the needed forms, and each form's row in it. Known names get their role."""
+    table, rows = np.empty((len(needed), _IS_HINT + 1), np.float32), np.zeros(len(roles), np.int32)
+    for row, form in enumerate(needed):
+        rows[form], start, stop = row, offsets[form], offsets[form + 1]
+        _describe_form(table, row, logits, form, stop - start, places[form])
+        table[row, _IS_HINT] = table[row, _MARGIN] > _HINT
         if roles[form] == _CAPITALISED:
-            place = place_of(digest_of(words, offsets[form], offsets[form + 1]), digests, slots)
+            place = place_of(digest_of(words, start, stop), names, slots)
             if place != ABSENT and tenths[place] >= NAME_TENTHS:
-                roles[form] = _NAME
+                # Itaipú is a Guaraní word, and says nothing of the sentence around it.
+                roles[form], table[row, _MARGIN], table[row, GUARANI] = _NAME, _WEAKEST, 0
+    return table, rows
 
 
 @kernel
-def _gather(
-    offsets: Longs, form_ids: Ints, roles: Bytes, word_offsets: Longs, logits: Floats, places: Ints
-) -> tuple[Floats, Ints, Ints, Ints, Ints]:
-    texts = len(offsets) - 1
-    most = texts + len(form_ids) // PASSAGE_WORDS
+def _describe_texts(
+    hinted: Longs,
+    offsets: Longs,
+    form_ids: Ints,
+    line_starts: Ints,
+    roles: Bytes,
+    table: Floats,
+    rows: Ints,
+    passages: Ints,
+) -> tuple[Floats, Ints, Ints, Ints]:
+    """Also puts the number of each hinted text's passages in `passages`."""
+    most = len(hinted) + len(line_starts) + len(form_ids) // PASSAGE_WORDS
     features, owners = np.empty((most, FEATURES), np.float32), np.empty(most, np.int32)
-    passages, guarani, other = (
-        np.zeros(texts, np.int32),
-        np.zeros(texts, np.int32),
-        np.zeros(texts, np.int32),
-    )
+    guarani, other = np.zeros(len(passages), np.int32), np.zeros(len(passages), np.int32)
     words, is_name = np.empty(len(form_ids), np.int32), np.empty(len(form_ids), np.bool_)
-    is_hint = np.empty(len(roles), np.bool_)
-    for form in range(len(roles)):
-        near = max(logits[form, SPANISH], logits[form, PORTUGUESE], logits[form, ENGLISH])
-        is_hint[form] = (-max(near, logits[form, OTHER]) > _HINT) & (roles[form] <= _CAPITALISED)
-    # Forms are described when a passage first needs them.
-    table, table_rows = (
-        np.empty((len(roles), _FAME + 1), np.float32),
-        np.full(len(roles), -1, np.int32),
-    )
-    filled = described = 0
-    for text in range(texts):
-        has_hint = has_words = False
-        for form in form_ids[offsets[text] : offsets[text + 1]]:
-            has_hint |= is_hint[form]
-            has_words |= roles[form] <= _CAPITALISED
-        if not has_hint:
-            passages[text] = has_words
-            continue
-        count, opens_sentence = 0, True
+    line_ends, cuts = np.empty(len(line_starts) + 1, np.int64), np.zeros(most + 1, np.int64)
+    filled = line = 0
+    for number in range(len(hinted)):
+        text, count, lines, opens_sentence = hinted[number], 0, 0, True
         for token in range(offsets[text], offsets[text + 1]):
-            role = roles[form_ids[token]]
-            words[count] = form_ids[token]
+            while line < len(line_starts) and line_starts[line] <= token:
+                line_ends[lines], opens_sentence = count, True
+                line, lines = line + 1, lines + 1
+            role, words[count] = roles[form_ids[token]], rows[form_ids[token]]
             is_name[count] = (role == _NAME) | (role == _CAPITALISED) & (not opens_sentence)
             count += role <= _CAPITALISED
             opens_sentence = (role == _BREAK) | ((role == _SKIPPED) & opens_sentence)
-        passages[text] = parts = -(-count // PASSAGE_WORDS)
-        for part in range(parts):
-            start, stop = count * part // parts, count * (part + 1) // parts
+        lines *= count > PASSAGE_WORDS
+        line_ends[lines] = count
+        passages[text] = _cut(line_ends, lines + 1, cuts)
+        for part in range(passages[text]):
+            start, stop = cuts[part], cuts[part + 1]
             hints = names = 0
             for i in range(start, stop):
-                hints += is_hint[words[i]]
-                names += is_name[i]
-            if hints == 0:
-                other[text] += stop - start - names
-                continue
-            for i in range(start, stop):
-                form = words[i]
-                if table_rows[form] < 0:
-                    length = word_offsets[form + 1] - word_offsets[form]
-                    _describe_form(table, described, logits, form, length, places[form])
-                    if roles[form] == _NAME:
-                        # Itaipú is a Guaraní word, and says nothing of the sentence around it.
-                        table[described, _MARGIN], table[described, GUARANI] = _WEAKEST, 0
-                    table_rows[form] = described
-                    described += 1
-                words[i] = table_rows[form]
-            _describe_passage(features[filled], table, words[start:stop], is_name[start:stop])
-            ours, theirs = _count_words(table, words[start:stop], is_name[start:stop])
+                hints, names = hints + (table[words[i], _IS_HINT] > 0), names + is_name[i]
+            ours, theirs = 0, stop - start - names
+            if hints:
+                _describe_passage(features[filled], table, words[start:stop], is_name[start:stop])
+                ours, theirs = _count_words(table, words[start:stop], is_name[start:stop])
+                owners[filled], filled = text, filled + 1
             guarani[text] += ours
             other[text] += theirs
-            owners[filled] = text
-            filled += 1
-    return features[:filled], owners[:filled], passages, guarani, other
+    return features[:filled], owners[:filled], guarani, other
 
 
-@kernel
+@inlined
+def _cut(line_ends: Longs, lines: int, cuts: Longs) -> int:
+    """Fill `cuts`, after its first 0, with the ends of the passages. Returns how many there are."""
+    count = 0
+    for line in range(lines):
+        start, length = cuts[count], line_ends[line] - cuts[count]
+        parts = -(-length // PASSAGE_WORDS)
+        for part in range(1, parts + 1):
+            count += 1
+            cuts[count] = start + length * part // parts
+    return count
+
+
+@inlined
 def _describe_form(
     table: Floats, row: int, logits: Floats, form: int, length: int, place: int
 ) -> None:
@@ -171,7 +204,7 @@ def _describe_form(
     table[row, _FAME] = 0 if place == ABSENT else 14 - np.log(np.float32(place + 100))
 
 
-@kernel
+@inlined
 def _describe_passage(features: Floats, table: Floats, words: Ints, is_name: Flags) -> None:
     features[:_SUMMED] = 0
     first = second = third = near_first = near_second = _WEAKEST
@@ -242,7 +275,7 @@ def _describe_passage(features: Floats, table: Floats, words: Ints, is_name: Fla
         features[_SUMMED + column] = value
 
 
-@kernel
+@inlined
 def _count_words(table: Floats, words: Ints, is_name: Flags) -> tuple[int, int]:
     """Guaraní words and others. One that two languages have goes to the one that leads here."""
     # Where most words have a capital, capitals do not mark names.

@@ -16,7 +16,7 @@ _LEAST_LEFT_OUT = 0.25
 
 def guarani_paragraphs(pages: pa.Array, model: Identifier) -> pa.Array:
     """For each page, the list of its lines that are Guaraní."""
-    lines = pc.split_pattern_regex(pages, r"\s*[\n\r\x{85}\x{2028}\x{2029}]\s*")
+    lines = pc.split_pattern_regex(pages, r"\s*\n\s*")
     is_guarani = judge_all(model, Strings.of(lines.values)).labels < OTHER
     offsets = np.concatenate(([0], is_guarani.cumsum()))[lines.offsets.to_numpy()]
     return pa.ListArray.from_arrays(offsets, lines.values.filter(is_guarani).cast(pa.string()))

@@ -35,9 +35,7 @@ class FastTextModel:
         ours = self._ours.judge(texts, tokens)
         # fastText ends a text at its first line break.
         lines = pc.replace_substring(texts.to_arrow(), "\n", " ").to_pylist()
-        predictions = (
-            self._classifier.predict(lines, k=-1, threshold=_LEAST_SCORE) if lines else ([], [])
-        )
+        predictions = self._classifier.predict(lines, k=-1, threshold=_LEAST_SCORE)
         scores = np.array(
             [
                 sum(score for label, score in zip(*row, strict=True) if label in self._labels)

@@ -25,7 +25,8 @@ def as_sequence(tokens: Strings) -> Tokens:
     """One sequence, from tokens that someone else cut. Each takes the kind of its first piece."""
     pieces = tokenize(tokens)
     kinds = _first_kinds(pieces.offsets, pieces.form_ids, pieces.form_kinds)
-    return Tokens(np.array([0, tokens.size]), np.arange(tokens.size, dtype=np.int32), tokens, kinds)
+    form_ids = np.arange(tokens.size, dtype=np.int32)
+    return Tokens(np.array([0, tokens.size]), form_ids, tokens, kinds, form_ids[:0])
 
 
 class Tagger(NamedTuple):
@@ -49,7 +50,7 @@ def feature_chunks(
     model: WordModel, capitals: Capitals, sequences: Tokens
 ) -> Iterator[tuple[int, Longs]]:
     """The features of each run of tokens, and where the run starts."""
-    offsets, form_ids, forms, kinds = sequences
+    offsets, form_ids, forms, kinds, _ = sequences
     traits = form_traits(model, capitals, forms, kinds)
     for start in range(0, len(form_ids), _CHUNK_TOKENS):
         yield (

@@ -42,6 +42,10 @@ def run(batches: Iterable[pa.Table], corpus: Corpus, language_filter: LanguageFi
                 item = started.get(timeout=_PATIENCE_SECONDS)
             except queue.Empty:
                 continue
+            except KeyboardInterrupt:
+                # A pipe cannot be read again.
+                sink.flush()
+                raise
             if item is None:
                 break
             if isinstance(item, BaseException):

@@ -170,3 +170,63 @@ def test_an_empty_corpus(ysyry):
     assert ysyry.json("stats")[0]["documents"] == 0
     assert ysyry.hits("mbae") == []
     assert "train 0" in ysyry("export", "out").stdout
+
+
+def test_tabbed_output_holds_no_formula(ysyry):
+    text = f"=1+1 {GUARANI[0]}"
+    ysyry("ingest", stdin=jsonl([{"id": "+1", "text": text}]))
+    assert ysyry("search", "reime").stdout == f" +1\tgn\t {text}\n"
+    assert ysyry("identify", stdin=text).stdout.endswith(f"\t {text}\n")
+
+
+def test_identify_tokens(ysyry):
+    text = "😂 Mba'e\u200e pio querés, @ana"
+    [row, blank] = ysyry.json("identify", "--tokens", stdin=f"{text}\n\n")
+    assert [(text[t["start"] : t["end"]], t["tag"]) for t in row["tokens"]] == [
+        ("😂", "other"),
+        ("Mba'e", "gn"),
+        ("pio", "gn"),
+        ("querés", "es"),
+        (",", "other"),
+        ("@ana", "ne"),
+    ]
+    assert blank["tokens"] == []
+    assert "pio/gn querés/es" in ysyry("identify", "--tokens", stdin=text).stdout
+
+
+def test_a_page_is_stored_whole_and_exported_as_its_guarani_paragraph(ysyry, tmp_path):
+    page = "\n\n".join([f"{SPANISH}. " * 4, GUARANI[1], f"{SPANISH}." * 3])
+    article = "\n".join(["Noticias del día", *GUARANI * 3])
+    post = f"{SPANISH}\n{GUARANI[0]}"
+    ysyry(
+        "ingest",
+        stdin=jsonl({"id": n, "text": text} for n, text in enumerate([page, article, post])),
+    )
+    ysyry("export", "out")
+
+    assert [(row["text"], row["excerpt"]) for row in stored(ysyry.corpus)] == [
+        (page, GUARANI[1]),
+        (article, None),
+        (post, None),
+    ]
+    exported = pq.read_table(tmp_path / "out/documents").sort_by("id").to_pylist()
+    assert [(row["text"], row["excerpt"]) for row in exported] == [
+        (GUARANI[1], True),
+        (article, False),
+        (post, False),
+    ]
+
+
+def test_reprocess_relabels_and_loses_nothing(ysyry, tmp_path):
+    ysyry("ingest", ROOT / "examples")
+    before = stored(ysyry.corpus)
+    assert ysyry.json("reprocess") == [{"documents": 12, "updated": 0, "relabelled": 0}]
+
+    strict = ["--filter", "wordlist", "--wordlist", write(tmp_path / "list.csv", "maitei\n")]
+    assert ysyry.json("reprocess", *strict) == [{"documents": 12, "updated": 12, "relabelled": 11}]
+    assert ysyry.json("stats")[0]["labels"] == {"gn": 1, "other": 11}
+    ysyry("export", "out")
+    assert pq.read_table(tmp_path / "out/documents")["id"].to_pylist() == ["radio-1"]
+
+    ysyry("reprocess")
+    assert stored(ysyry.corpus) == before

@@ -2,13 +2,15 @@ import gzip
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
+import fasttext
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from tests.support import GUARANI, SPANISH, write
 from ysyry.core.errors import InputError
-from ysyry.langid import identify, load_model
+from ysyry.core.tokens import split
+from ysyry.langid import identify, load_model, paragraphs, tag, tag_texts, tagger
 from ysyry.langid.model_file import MODEL_FILE, SHIPPED
 
 
@@ -102,3 +104,69 @@ def test_the_shipped_model_is_small():
 def test_a_bad_model_file_is_explained(tmp_path, content):
     with pytest.raises(InputError, match="not a model"):
         load_model(write(tmp_path / "model.npz", content))
+
+
+def test_guarani_names_do_not_make_spanish_jopara():
+    sentence = "El ministro visitó Itaipú, pasó por Ñemby y terminó su gira en Ka'akupe."
+    assert labels([sentence, f"{SPANISH}. {sentence} " * 30]) == ["other", "other"]
+
+
+def test_the_share_tells_guarani_from_jopara():
+    result = identify(
+        [GUARANI[1], f"{GUARANI[1]} después del partido", f"{SPANISH} ndaikuaái"]
+    ).to_pydict()
+    assert result["label"] == ["gn", "jopara", "jopara"]
+    assert result["guarani_share"] == pytest.approx([1, 6 / 9, 1 / 12])
+
+
+def test_a_page_gives_its_guarani_paragraph():
+    page = "\r\n".join([SPANISH] * 200 + ["", f"  {GUARANI[3]}"] + [SPANISH] * 200)
+    assert labels([page]) == ["jopara"]
+    assert paragraphs(page) == [GUARANI[3]]
+    assert paragraphs(SPANISH) == paragraphs("") == []
+
+
+def test_tagging():
+    sentence = "Ministro Luis Benítez oñeinterveni ko'ẽrõ porque no hay tiempo ."
+    assert tag(sentence.split())[1:] == ["ne", "ne", "mix", "gn", "es", "es", "es", "es", "other"]
+    assert tag([]) == []
+    assert len(tag(["", " ", "\u200e", "a" * 10_000, "dos palabras", "😂", None])) == 7
+
+
+def test_tags_do_not_depend_on_batches_or_chunks(data, monkeypatch):
+    texts = (data / "guarani/josa.txt").read_text("utf-8").splitlines()[:200]
+    alone = [next(tag_texts([text])) for text in texts]
+    monkeypatch.setattr(tagger, "_CHUNK_TOKENS", 7)
+    assert list(tag_texts(texts)) == alone
+    for text, tokens in zip(texts, alone, strict=True):
+        assert [text[token.start : token.end] for token in tokens] == [t.text for t in split(text)]
+        assert tag([token.token for token in tokens]) == [token.tag for token in tokens]
+
+
+def fasttext_identifier(folder, guarani_label):
+    lines = [f"__label__{guarani_label} {text}\n" for text in GUARANI] + [
+        f"__label__spa_Latn {SPANISH}\n"
+    ] * 4
+    examples = write(folder / "lines.txt", "".join(lines * 50))
+    classifier = fasttext.train_supervised(str(examples), thread=1, lr=1, dim=8, verbose=0)
+    classifier.save_model(str(folder / "other.bin"))
+    return classifier, folder / "other.bin"
+
+
+@pytest.mark.parametrize("label", ["gn", "gug_Latn", "grn_Latn"])
+def test_any_fasttext_identifier(tmp_path, label):
+    classifier, path = fasttext_identifier(tmp_path, label)
+    result = identify([GUARANI[0].replace(" ", "\n", 1), SPANISH, "😂"], load_model(path))
+    assert result["label"].to_pylist() == ["gn", "other", "und"]
+    assert result["score"][0].as_py() == pytest.approx(
+        classifier.predict([GUARANI[0]])[1][0][0], abs=1e-4
+    )
+    assert identify([], load_model(path)).num_rows == 0
+
+
+def test_a_fasttext_identifier_on_the_command_line(ysyry, tmp_path):
+    _, path = fasttext_identifier(tmp_path, "gn")
+    [row] = ysyry.json("identify", "--model", path, "--tokens", stdin=GUARANI[1])
+    assert (row["label"], row["tokens"][0]["tag"]) == ("gn", "gn")
+    fasttext_identifier(tmp_path, "que")
+    assert "no label for Guaraní" in ysyry("identify", "--model", path, status=1).stderr

@@ -9,12 +9,14 @@ from deploy.servers import free_port
 from tests.support import GUARANI, ingest, numbered_posts, stored, wait_for
 from ysyry.core.errors import ServiceError
 from ysyry.core.settings import SearchSettings
+from ysyry.langid import LanguageFilter, WordList
 from ysyry.storage import indexer
 from ysyry.storage.corpus import Corpus
 from ysyry.storage.index import SearchIndex
 from ysyry.storage.query import Query
 from ysyry.storage.search import search_corpus
 from ysyry.storage.search_server import SearchServer
+from ysyry.stream_processors.reprocess import reprocess
 
 FRAME = "Ndaikuaái oĩpa ko'ápe"
 WORDS = {
@@ -139,6 +141,13 @@ def test_many_versions_are_caught_up_at_once(corpus, index, tmp_path):
     indexer.synchronise(corpus, index)
     assert index.current().name == first
     assert indexed(index) == [row["id"] for row in stored(corpus.location)]
+
+
+def test_reprocessing_reaches_the_index(corpus, index):
+    indexer.synchronise(corpus, index)
+    reprocess(corpus, LanguageFilter("wordlist", wordlist=WordList({"maitei": 1})))
+    indexer.synchronise(corpus, index)
+    assert {hit["label"] for hit in index.search(Query("ndaikuaai"))} == {"other"}
 
 
 def test_an_indexer_that_fell_behind_a_vacuum_rebuilds(corpus, index, tmp_path):

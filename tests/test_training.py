@@ -1,12 +1,17 @@
 import gzip
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.support import GUARANI, SPANISH
 from ysyry.core.compiled import Strings
+from ysyry.core.errors import InputError
+from ysyry.langid.model_file import shipped_model
+from ysyry.langid.tagger import STATES, as_sequence
 from ysyry.langid.words import LANGUAGES
-from ysyry.training.langid import read_sources
+from ysyry.training.langid import read_reviewed, read_sources, read_tagged, tagger
 from ysyry.training.langid.data import folds
 from ysyry.training.langid.vocabulary import word_counts
 from ysyry.training.langid.word_model import collapse, train_classifier
@@ -59,20 +64,57 @@ def test_folds_hold_out_whole_files_and_every_line_once(sources):
     assert seen == sum(len(source.lines) for source in sources)
 
 
-def test_the_command_trains_a_model_that_the_other_commands_take(ysyry, data, tmp_path):
-    for name in ("guarani", "other/posts"):
+def snapshot(folder, reviews):
+    (folder / "documents").mkdir(parents=True)
+    pq.write_table(
+        pa.table({"text": list(reviews), "reviewed_label": list(reviews.values())}),
+        folder / "documents/train.parquet",
+    )
+    return folder
+
+
+def test_the_command_trains_the_same_model_twice_and_learns_from_reviews(ysyry, data, tmp_path):
+    for name in ("guarani", "other/posts", "tokens"):
         (tmp_path / "data" / name).mkdir(parents=True)
-    (tmp_path / "data/guarani/short.txt").symlink_to(data / "guarani/tatoeba.txt")
+    for name in ("guarani/tatoeba.txt", "tokens/gua_spa_dev.txt"):
+        (tmp_path / "data" / name).symlink_to(data / name)
     spanish = gzip.decompress((data / "other/xlm-t/spa.txt.gz").read_bytes())
     (tmp_path / "data/other/posts/spa.txt").write_bytes(spanish)
+    (tmp_path / "data/guarani/empty.txt").touch()
+    invented = "Qué zurblex tu zurblex"
+    reviews = {f"{GUARANI[n % 4]} zurblex {n}": "jopara" for n in range(40)}
+    snapshot(tmp_path / "snapshot", reviews | {SPANISH: "other", "sin revisar": None})
 
-    ysyry("train", "langid", "data", "--output", "mine")
-    rows = ysyry.json(
-        "identify", "--model", "mine", "--wordlist", "mine", stdin=f"{GUARANI[0]}\n{SPANISH}"
-    )
+    for output in ("mine", "again"):
+        ysyry("train", "langid", "data", "--reviewed", "snapshot", "--seed", 7, "-o", output)
+    stdin = f"{GUARANI[0]}\n{SPANISH}\n{invented}"
+    rows = ysyry.json("identify", "--tokens", "--model", "mine", "--wordlist", "mine", stdin=stdin)
 
-    assert [row["keep"] for row in rows] == [True, False]
+    assert [row["keep"] for row in rows] == [True, False, True]
+    assert not ysyry.json("identify", stdin=invented)[0]["keep"]
     assert rows[0]["list_words"] > 0
+    assert [row["tokens"][1]["tag"] for row in rows[:2]] == ["gn", "es"]
+    for name in ("model.npz", "wordlist.csv"):
+        assert (tmp_path / "mine" / name).read_bytes() == (tmp_path / "again" / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("reviews", "message"), [({"a": "guarani"}, "'guarani'"), ({"a": None}, "no reviewed label")]
+)
+def test_bad_reviews_are_explained(tmp_path, reviews, message):
+    with pytest.raises(InputError, match=message):
+        read_reviewed(snapshot(tmp_path, reviews))
+
+
+def test_the_compiled_tagger_agrees_with_crfsuite(data, tmp_path):
+    model = shipped_model()
+    sentences = read_tagged(data)
+    described = [tagger.describe(s, model.words, model.capitals) for s in sentences[:400]]
+    field = tagger.train_field(described[:200], tmp_path / "field")
+    ours = tagger.compiled(field)
+    for sentence, (features, _) in zip(sentences[200:400], described[200:], strict=True):
+        states = ours.states(model.words, model.capitals, as_sequence(Strings.of(sentence.tokens)))
+        assert [STATES[state] for state in states] == field.tag(features)
 
 
 def test_a_folder_without_training_text_is_explained(ysyry):

@@ -151,7 +151,7 @@ def _tagged_source(collection: str, sentences: list[Tagged]) -> Source:
 
 def _read_tagged(path: Path) -> list[Tagged]:
     """GUA-SPA's format: a line for each token, with its number, itself and its label."""
-    sentences = []
+    sentences: list[Tagged] = []
     for line in _lines(path):
         cells = line.split("\t")
         if line.startswith("#") and len(cells) != 3:

@@ -4,7 +4,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pycrfsuite
@@ -57,13 +57,23 @@ def describe(sentence: Tagged, model: WordModel, capitals: Capitals) -> Describe
 
 
 def fit(sentences: Iterable[Described]) -> Tagger:
+    with tempfile.TemporaryDirectory() as folder:
+        return compiled(train_field(sentences, Path(folder, "field")))
+
+
+def train_field(sentences: Iterable[Described], path: Path) -> Any:
     trainer = pycrfsuite.Trainer(params=_SETTINGS, verbose=False)
     for sentence in sentences:
         trainer.append(*sentence)
-    with tempfile.TemporaryDirectory() as folder:
-        trainer.train(path := str(Path(folder, "tagger")))
-        with (field := pycrfsuite.Tagger()).open(path):
-            learned = field.info()
+    trainer.train(str(path))
+    field = pycrfsuite.Tagger()
+    field.open(str(path))
+    return field
+
+
+def compiled(field: Any) -> Tagger:
+    """CRFsuite's weights as arrays."""
+    learned = field.info()
     rows = {
         name: row for row, name in enumerate(sorted({name for name, _ in learned.state_features}))
     }
