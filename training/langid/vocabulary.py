@@ -19,7 +19,7 @@ _SOCIAL_WEIGHT = 6
 # A word of Guaraní text is Guaraní only if it is this many times commoner there than in Spanish
 # and English, plus _CHANCE over the root of its count.
 _BORROWING_RATIO = 4
-_CHANCE = 300
+_CHANCE = 100
 # A word of a Spanish translation is quoted Guaraní if Guaraní has it this many times as often.
 _QUOTING_RATIO = 10
 # Most false alarms are real words too rare for the training text. wordfreq's lists have them, and
@@ -48,6 +48,7 @@ def frequencies(sources: list[Source]) -> list[Frequencies]:
     totals: list[Frequencies] = [defaultdict(float) for _ in LANGUAGES]
     not_names: Frequencies = defaultdict(float)
     in_translations: Frequencies = defaultdict(float)
+    in_titles: Frequencies = defaultdict(float)
     translated = {source.collection for source in sources if source.language == GUARANI}
     for source in sources:
         every, plain = word_counts(source)
@@ -60,12 +61,17 @@ def frequencies(sources: list[Source]) -> list[Frequencies]:
             _add(not_names, plain, weight)
         elif source.language == SPANISH and source.collection in translated:
             _add(in_translations, every, weight)
+            _add(in_titles, every - plain, 1)
     for code in LISTED_LANGUAGES:
         _add(totals[LANGUAGES.index(code) if code in LANGUAGES else OTHER], listed(code), 1)
     guarani, spanish = totals[GUARANI], totals[SPANISH]
     for word, count in in_translations.items():
-        if not_names.get(word, 0) > _QUOTING_RATIO * count:
+        uses = not_names.get(word, 0)
+        if uses > _QUOTING_RATIO * count:
             spanish[word] -= count
+        elif uses > _QUOTING_RATIO and word not in listed("es"):
+            # Titles are quoted with their capitals.
+            spanish[word] -= in_titles[word]
     lenders = [
         (totals[i], sum(guarani.values()) / sum(totals[i].values())) for i in (SPANISH, ENGLISH)
     ]
