@@ -131,7 +131,7 @@ def test_a_cut_download_gives_what_it_has_and_says_so(tmp_path, suffix):
 @pytest.mark.usefixtures("block_size")
 def test_text_lines_end_only_at_line_feeds(tmp_path):
     posts, rejects = read(
-        write(tmp_path / "a.txt", "\ufeff a\u2028b\x85c\td\re \r\n\r\n{no json}\ntext, id")
+        write(tmp_path / "a.txt", "\ufeff a\u2028b\x85c\td\re \r\n\r\n{no json}\ntext, id\n")
     )
     assert [(p["position"], p["text"]) for p in posts] == [
         (1, "a\u2028b\x85c\td\re"),
@@ -395,3 +395,11 @@ def test_many_open_quotes_are_not_read_again_and_again(tmp_path, monkeypatch, li
     monkeypatch.setattr(csv, "reader", counting)
     read(write(tmp_path / "a.csv", "id,text\n" + line * 5000))
     assert len(lines_read) < 50_000
+
+
+def test_a_title_above_a_table_with_no_suffix(tmp_path):
+    assert essentials(read(write(tmp_path / "a", f"Mensajes\n{SEMICOLONS}"))[0]) == EXPECTED
+    posts = ["Maitei", "Fecha, mensaje", *GUARANI]
+    assert [
+        post["text"] for post in read(write(tmp_path / "a", "\n".join(posts) + "\n"))[0]
+    ] == posts

@@ -65,6 +65,22 @@ def find_header(block: Block, options: ReadOptions) -> Header:
     return max(candidates, key=merit)
 
 
+def is_table(block: Block, options: ReadOptions) -> bool:
+    """Whether input with no telling suffix is a table, or just has a post like `id, text`."""
+    header = find_header(block, options)
+    if "text" not in header.layout:
+        return False
+    if header.line_index == 0:
+        return len(header.layout) > 1 or header.delimiter == "\t"
+    below = Block(1, block.data[:_HEADER_BYTES].replace(b"\r", b"")).decoded()[
+        header.line_index + 1 :
+    ]
+    widths = [
+        len(row) for row in csv.reader(below[:_TITLE_LINES], delimiter=header.delimiter) if row
+    ]
+    return len(header.layout) > 1 and 2 * widths.count(len(header.names)) > len(widths)
+
+
 def read_delimited(
     blocks: Iterator[Block], maker: PostMaker, rejects: list[Reject]
 ) -> Iterator[pa.Table]:

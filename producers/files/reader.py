@@ -20,7 +20,7 @@ import pyarrow as pa
 from ysyry.core.errors import InputError
 from ysyry.core.records import Reject, rejected_posts
 from ysyry.producers.files import lines, parquet
-from ysyry.producers.files.delimited import find_header, read_delimited
+from ysyry.producers.files.delimited import is_table, read_delimited
 from ysyry.producers.files.jsonl import read_jsonl
 from ysyry.producers.files.text import read_text
 from ysyry.producers.options import ReadOptions
@@ -39,7 +39,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
     b"\xfd7zXZ\0": lzma.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 _COMPRESSED = (".gz", ".zst", ".zstd", ".xz", ".bz2")
 # A `.txt` may hold anything, so its first lines decide.
@@ -160,9 +160,7 @@ def _read_file(
 def _recognise(first: lines.Block, options: ReadOptions) -> str:
     if _JSON_START.match(first.data):
         return "jsonl"
-    header = find_header(first, options)
-    is_table = len(header.layout) > 1 or (header.line_index == 0 and header.delimiter == "\t")
-    return "csv" if options.text_column or ("text" in header.layout and is_table) else "text"
+    return "csv" if options.text_column or is_table(first, options) else "text"
 
 
 def _open(path: Path) -> BufferedReader:
