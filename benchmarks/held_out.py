@@ -1,4 +1,4 @@
-"""The text that measures the identifier. No setting was chosen by looking at it."""
+"""The text that measures the identifier. Choose settings by cross-validation on the rest."""
 
 from typing import NamedTuple
 

@@ -87,13 +87,18 @@ async def _serve(settings: KafkaSettings, sink: Sink, language_filter: LanguageF
                     await stream.ack(event)
 
         _watch(app)
-        starting = asyncio.create_task(app.start())
-        starting.add_done_callback(
-            lambda task: task.cancelled() or (task.exception() and _abort(task.exception()))
-        )
+        starting = asyncio.create_task(_start(app))
         _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
         await stopping.wait()
         await app.stop()
+        starting.cancel()
+
+
+async def _start(app: Any) -> None:
+    try:
+        await app.start()
+    except Exception as error:
+        _abort(error)
 
 
 def _app(settings: KafkaSettings, scratch: str) -> Any:
@@ -146,7 +151,7 @@ def _watch(app: Any) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _abort(error: BaseException | None) -> NoReturn:
+def _abort(error: Exception) -> NoReturn:
     """Not an exception, which Faust would catch, only to go on with the next messages."""
     trace = None if isinstance(error, YsyryError) else error
     _log.critical("%s. Stopping; unacknowledged messages will be read again", error, exc_info=trace)

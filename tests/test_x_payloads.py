@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import GUARANI, ingest, jsonl, read, stored, write
 
-FIRST, EDIT, RETWEET = "1576994746135764992", "1576994789110992896", "1577000000000000000"
+FIRST, EDIT, RETWEET = "1600000000000000001", "1600000900000000002", "1600009000000000003"
 WHOLE = f"{GUARANI[0]} & {GUARANI[1]} <3 http://a.example/?a=1&copy=2"
 ESCAPED = WHOLE.replace(" & ", " &amp; ").replace("<", "&lt;")
 CUT = f"{GUARANI[0]}…"

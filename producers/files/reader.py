@@ -32,8 +32,6 @@ else:
     from backports import zstd
 
 STANDARD_INPUT = Path("-")
-# The reason of a reject that stands for a whole file, or for the rest of one.
-UNREADABLE_FILE = "unreadable_file"
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -41,6 +39,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ\0": lzma.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
+_DECOMPRESSION_ERRORS = (EOFError, zlib.error, zstd.ZstdError, lzma.LZMAError)
+_FILE_ERRORS = (InputError, OSError, UnicodeError, pa.ArrowException, *_DECOMPRESSION_ERRORS)
 _COMPRESSED = (".gz", ".zst", ".zstd", ".xz", ".bz2")
 # A `.txt` may hold anything, so its first lines decide.
 _BY_SUFFIX = {
@@ -111,15 +111,14 @@ def read_posts(
                         reported = file.tell()
                     if len(posts):
                         yield posts
-        except UnicodeError as error:
-            problem = f"not {options.encoding.upper()} ({error}); {lines.ENCODING_ADVICE}"
-            rejects.append(Reject(maker.origin, 0, UNREADABLE_FILE, problem))
-        except (InputError, OSError, EOFError, pa.ArrowException) as error:
-            rejects.append(Reject(maker.origin, 0, UNREADABLE_FILE, str(error)))
-        except (zlib.error, zstd.ZstdError, lzma.LZMAError) as error:
-            rejects.append(
-                Reject(maker.origin, 0, UNREADABLE_FILE, f"damaged compression: {error}")
-            )
+        except _FILE_ERRORS as error:
+            # This reject stands for the whole file, or for the rest of it.
+            problem = str(error)
+            if isinstance(error, UnicodeError):
+                problem = f"not {options.encoding.upper()} ({error}); {lines.ENCODING_ADVICE}"
+            elif isinstance(error, _DECOMPRESSION_ERRORS):
+                problem = f"damaged compression: {error}"
+            rejects.append(Reject(maker.origin, 0, "unreadable_file", problem))
         if rejects:
             yield rejected_posts(rejects)
 
