@@ -32,7 +32,6 @@ def identify(
     """
     from ysyry.app import tables
     from ysyry.langid import tag_texts
-    from ysyry.langid.model import Model
     from ysyry.producers.options import NO_COLUMN, ReadOptions
     from ysyry.stream_processors import steps
     from ysyry.stream_processors.tally import Tally
@@ -42,8 +41,6 @@ def identify(
         paths, ReadOptions(**reading, keeps_blank_lines=True), progress=not sys.stdout.isatty()
     )
     language_filter = options.language_filter(mode, model, wordlist)
-    # Another identifier cannot tag, so the shipped tagger does.
-    ours = language_filter.model if isinstance(language_filter.model, Model) else None
     tally = Tally()
     for posts in batches:
         tally.read += len(posts)
@@ -52,7 +49,7 @@ def identify(
         rows = steps.identify(posts, language_filter)
         for name, column in (("line", "position"), ("id", "id"), ("text", "text")):
             rows = rows.append_column(name, posts[column])
-        tagged = tag_texts(posts["text"], ours) if tokens else None
+        tagged = tag_texts(posts["text"], language_filter.model) if tokens else None
         if as_json:
             tables.write_json_lines(rows, tagged)
         else:

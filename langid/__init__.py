@@ -10,7 +10,7 @@ from ysyry.core.compiled import Strings, as_string_array
 from ysyry.core.tokens import tokenize
 from ysyry.langid.excerpts import guarani_paragraphs
 from ysyry.langid.filter import LanguageFilter
-from ysyry.langid.model import LABELS, Identifier, Model, judge_all
+from ysyry.langid.model import LABELS, Identifier, judge_all
 from ysyry.langid.model_file import load_model, shipped_model
 from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence
 from ysyry.langid.wordlist import WordList, load_wordlist
@@ -40,7 +40,7 @@ def identify(texts: Texts, model: Identifier | None = None) -> pa.Table:
     return pa.table({"label": _LABELS.take(labels), "score": scores, "guarani_share": shares})
 
 
-def tag(tokens: Texts, model: Model | None = None) -> list[str]:
+def tag(tokens: Texts, model: Identifier | None = None) -> list[str]:
     """A class for each token of one text: `gn`, `es`, `mix`, `ne`, `foreign` or `other`."""
     states = (model or shipped_model()).states(as_sequence(Strings.of(tokens)))
     return [CLASS_OF_STATE[state] for state in states.tolist()]
@@ -55,7 +55,7 @@ class Token(NamedTuple):
     tag: str
 
 
-def tag_texts(texts: Texts, model: Model | None = None) -> Iterator[list[Token]]:
+def tag_texts(texts: Texts, model: Identifier | None = None) -> Iterator[list[Token]]:
     """Cut each text into tokens and tag them."""
     model = model or shipped_model()
     for part in Strings.of(texts).slices():

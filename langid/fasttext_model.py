@@ -6,6 +6,7 @@ import fasttext
 import numpy as np
 import pyarrow.compute as pc
 
+from ysyry.core.arrays import Bytes
 from ysyry.core.compiled import Strings
 from ysyry.core.tokens import Tokens
 from ysyry.langid.model import OTHER, UND, Model, Verdicts, guarani_labels
@@ -17,7 +18,7 @@ _LEAST_SCORE = 0.001
 
 
 class FastTextModel:
-    """Its score decides what is Guaraní. `ours` still measures the share of Guaraní words."""
+    """Its score decides what is Guaraní. `ours` still measures shares and tags tokens."""
 
     def __init__(self, path: Path, ours: Model, version: str) -> None:
         self.version = version
@@ -47,3 +48,6 @@ class FastTextModel:
         is_wordless = ours.labels == UND
         labels[is_wordless], scores[is_wordless] = UND, 0
         return Verdicts(labels, scores, ours.shares)
+
+    def states(self, sequences: Tokens) -> Bytes:
+        return self._ours.states(sequences)

@@ -37,6 +37,8 @@ class Identifier(Protocol):
 
     def judge(self, texts: Strings, tokens: Tokens) -> Verdicts: ...
 
+    def states(self, sequences: Tokens) -> Bytes: ...
+
 
 @dataclass(frozen=True)
 class Model:

@@ -14,7 +14,6 @@ from ysyry.langid.capitals import Capitals
 from ysyry.langid.words import (
     ENGLISH,
     GUARANI,
-    LONGEST_WORD_BYTES,
     PORTUGUESE,
     SPANISH,
     Logits,
@@ -143,7 +142,7 @@ def _add_stems(
     scale: float,
 ) -> None:
     """The longest Spanish word inside each one, as in `o-resolve-ta`, and what stands around it."""
-    spelled = np.empty(LONGEST_WORD_BYTES, np.uint8)
+    spelled = np.empty(len(bare), np.uint8)
     for form in range(len(kinds)):
         start, stop = bounds[form], bounds[form + 1]
         if kinds[form] != WORD or traits[form, _OVER_SPANISH] < -3:
