@@ -32,8 +32,7 @@ def run(batches: Iterable[pa.Table], corpus: Corpus, language_filter: LanguageFi
         except BaseException as error:
             started.put(error)
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        threading.Thread(target=read, args=[pool], daemon=True).start()
+    def collect() -> None:
         while True:
             if sink.is_due:
                 sink.flush()
@@ -42,14 +41,19 @@ def run(batches: Iterable[pa.Table], corpus: Corpus, language_filter: LanguageFi
                 item = started.get(timeout=_PATIENCE_SECONDS)
             except queue.Empty:
                 continue
-            except KeyboardInterrupt:
-                # A pipe cannot be read again.
-                sink.flush()
-                raise
             if item is None:
-                break
+                return
             if isinstance(item, BaseException):
                 raise item
             sink.add(item.result())
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        threading.Thread(target=read, args=[pool], daemon=True).start()
+        try:
+            collect()
+        except KeyboardInterrupt:
+            # A pipe cannot be read again.
+            sink.flush()
+            raise
     sink.flush()
     return sink.tally
