@@ -10,7 +10,7 @@ from ysyry.core.compiled import Strings, as_string_array
 from ysyry.core.tokens import tokenize
 from ysyry.langid.excerpts import guarani_paragraphs
 from ysyry.langid.filter import LanguageFilter
-from ysyry.langid.model import LABELS, Identifier, judge_all
+from ysyry.langid.model import LABEL_NAMES, Identifier, judge_all
 from ysyry.langid.model_file import load_model, shipped_model
 from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence
 from ysyry.langid.wordlist import WordList, load_wordlist
@@ -27,8 +27,6 @@ __all__ = [
     "tag_texts",
 ]
 
-_LABELS = pa.array(LABELS)
-
 
 def identify(texts: Texts, model: Identifier | None = None) -> pa.Table:
     """A row for each text, with `label`, `score` and `guarani_share`.
@@ -37,7 +35,7 @@ def identify(texts: Texts, model: Identifier | None = None) -> pa.Table:
     probability of `gn` or `jopara`. Safe to call from several threads.
     """
     labels, scores, shares = judge_all(model or shipped_model(), Strings.of(texts))
-    return pa.table({"label": _LABELS.take(labels), "score": scores, "guarani_share": shares})
+    return pa.table({"label": LABEL_NAMES.take(labels), "score": scores, "guarani_share": shares})
 
 
 def tag(tokens: Texts, model: Identifier | None = None) -> list[str]:

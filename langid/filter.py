@@ -10,13 +10,12 @@ from ysyry.core.arrays import Flags, Texts
 from ysyry.core.compiled import Strings
 from ysyry.core.tokens import tokenize
 from ysyry.langid.excerpts import excerpts
-from ysyry.langid.model import JOPARA, LABELS, OTHER, Identifier
+from ysyry.langid.model import JOPARA, LABEL_NAMES, OTHER, Identifier
 from ysyry.langid.model_file import shipped_model
 from ysyry.langid.wordlist import CATEGORIES, B, C, WordList, shipped_wordlist
 
 Mode = Literal["both", "model", "wordlist"]
 
-_LABELS = pa.array(LABELS)
 _CATEGORIES = pa.array([*CATEGORIES, None])
 
 
@@ -55,7 +54,7 @@ class LanguageFilter:
         labels[by_model & ~keep] = OTHER
         return pa.table(
             {
-                "label": _LABELS.take(labels),
+                "label": LABEL_NAMES.take(labels),
                 "score": scores,
                 "guarani_share": shares,
                 "category": _CATEGORIES.take(categories),

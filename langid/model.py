@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
 
 from ysyry.core.arrays import Bytes, Floats, Ints
 from ysyry.core.compiled import Strings, kernel
@@ -18,6 +19,7 @@ from ysyry.langid.words import WordModel, prepare
 
 LABELS = ("gn", "jopara", "other", "und")
 GN, JOPARA, OTHER, UND = range(len(LABELS))
+LABEL_NAMES = pa.array(LABELS)
 
 # So one borrowed word makes a post Jopara, and not a whole article.
 _PURE_SHARE = 0.95

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+import pyarrow as pa
+
 from ysyry.core.errors import InputError
 from ysyry.producers.options import NO_COLUMN, ReadOptions
 
@@ -49,6 +51,14 @@ def require_columns(layout: Layout, names: Iterable[str], options: ReadOptions) 
             raise InputError(f"no column is called {name!r}; {describe(names)}")
     if "text" not in layout and not {"id", "deleted"} <= layout.keys():
         raise InputError(f"found no text column; {describe(names)}. Name it with --text-column")
+
+
+def arrow_layout(schema: pa.Schema, options: ReadOptions) -> Layout:
+    """For a table whose columns are known before its rows. Nested ones cannot be fields."""
+    names = [field.name for field in schema if not pa.types.is_nested(field.type)]
+    layout = find_layout(names, options)
+    require_columns(layout, names, options)
+    return layout
 
 
 def describe(names: Iterable[str]) -> str:

@@ -10,15 +10,12 @@ import pyarrow as pa
 
 from ysyry.core.records import RECORD_BYTES, Reject, oversized, rejected_posts
 from ysyry.producers import x_payloads
-from ysyry.producers.columns import Layout, describe, find_layout
+from ysyry.producers.columns import USUAL_NAMES, Layout, chosen_names, describe, find_layout
 from ysyry.producers.posts import PostMaker
 from ysyry.producers.x_payloads import Json
 
 # Keys of the records that `x_payloads` makes, whatever columns the user named.
-_X_LAYOUT = {
-    field: [field]
-    for field in ("id", "text", "created_at", "edited_at", "country", "source", "url", "deleted")
-}
+_X_LAYOUT = {field: [field] for field in USUAL_NAMES}
 
 
 def parse(line: bytes) -> Any:
@@ -56,19 +53,15 @@ def read_records(lines: Iterable[tuple[int, bytes]], maker: PostMaker) -> pa.Tab
 
 def _expose_nested(records: list[tuple[int, bytes, Json]], maker: PostMaker) -> None:
     """Let `--text-column post.body` reach inside objects."""
-    options = maker.options
-    for path in (
-        options.text_column,
-        options.id_column,
-        options.date_column,
-        options.country_column,
-    ):
-        for *_, record in records if path and "." in path else ():
+    for path in chosen_names(maker.options).values():
+        if "." not in path:
+            continue
+        for *_, record in records:
             value: Any = record
-            for key in str(path).split("."):
+            for key in path.split("."):
                 value = value.get(key) if isinstance(value, dict) else None
             if value is not None:
-                record[str(path)] = value
+                record[path] = value
 
 
 def _posts(

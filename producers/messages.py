@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ysyry.core.errors import InputError
 from ysyry.core.records import POSTS, RECORD_BYTES, Reject, columns_of, rejected_posts
-from ysyry.producers.columns import find_layout, require_columns
+from ysyry.producers.columns import arrow_layout
 from ysyry.producers.json_records import read_records
 from ysyry.producers.options import ReadOptions
 from ysyry.producers.posts import PostMaker, broken_rules
@@ -76,9 +76,7 @@ def _decode_arrow(message: Message) -> pa.Table:
         table = pa.Table.from_batches(batches, reader.schema)
         if table.schema == POSTS:
             return _checked(table)
-        names = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
-        layout = find_layout(names, _OPTIONS)
-        require_columns(layout, names, _OPTIONS)
+        layout = arrow_layout(table.schema, _OPTIONS)
         raw = {name: table[name].combine_chunks() for found in layout.values() for name in found}
         return _maker(message.origin).make(raw, layout, np.full(len(table), message.offset))
     except (InputError, OSError, KeyError, ValueError, pa.ArrowException) as error:

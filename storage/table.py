@@ -120,14 +120,14 @@ class KeyedTable:
             zip(actions["path"].to_pylist(), actions["size_bytes"].to_pylist(), strict=True)
         )
 
-    def scan(self, columns: list[str] | None = None) -> pa.RecordBatchReader:
-        schema = pa.schema(map(self.schema.field, columns or self.schema.names))
+    def scan(self, columns: list[str]) -> pa.RecordBatchReader:
+        schema = self._schema_of(columns)
         return pa.RecordBatchReader.from_stream(self._delta.scan(schema.names)).cast(schema)
 
     def changes(self, after: int, columns: list[str]) -> Iterator[pa.RecordBatch]:
         """The change feed up to the version being read, in no order."""
         extra = [("_change_type", pa.string()), ("_commit_version", pa.int64())]
-        schema = pa.schema([*map(self.schema.field, columns), *extra])
+        schema = pa.schema([*self._schema_of(columns), *extra])
         feed = self._delta.load_cdf(after + 1, self.version, columns=schema.names)
         for batch in pa.RecordBatchReader.from_stream(feed):
             yield batch.select(schema.names).cast(schema)
@@ -142,7 +142,7 @@ class KeyedTable:
     def fetch(self, ids: Longs, columns: list[str]) -> pa.Table:
         """The rows with these id digests, as of the last `catch_up`."""
         wanted = pa.array(ids)
-        tables = [pa.schema(map(self.schema.field, columns)).empty_table()]
+        tables = [self._schema_of(columns).empty_table()]
         for name in self.digests.find(ids).files:
             rows = self._read_file(name, list(dict.fromkeys([*columns, "id_digest"])))
             tables.append(rows.filter(pc.is_in(rows["id_digest"], wanted)).select(columns))
@@ -186,12 +186,11 @@ class KeyedTable:
         return Merged(len(new), duplicates, rows.take(pa.array(conflicts, pa.int64())))
 
     @_until_committed
-    def delete(self, choose: Callable[[], Longs]) -> int:
+    def delete(self, choose: Callable[[], Longs]) -> None:
         """Remove the rows whose id digests `choose` gives, on each version tried."""
         self.catch_up()
         if len(ids := np.unique(choose())):
             self._merger(pa.table({"id_digest": ids})).when_matched_delete().execute()
-        return len(ids)
 
     def revise(self, change: Callable[[pa.Table], pa.Table]) -> Iterator[Revised]:
         """Pass every row through `change`, a file at a time, and store those that differ."""
@@ -225,6 +224,9 @@ class KeyedTable:
         except CommitFailedError as error:
             _log.debug("another writer compacted first: %s", error)
 
+    def _schema_of(self, columns: list[str]) -> pa.Schema:
+        return pa.schema(map(self.schema.field, columns))
+
     def _merger(self, source: pa.Table) -> Any:
         return self._delta.merge(
             source,
@@ -239,7 +241,7 @@ class KeyedTable:
         # Arrow's threads must not hold this Python file when the interpreter exits.
         with self._files.open_input_file(name) as file:
             rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
-        return rows.cast(pa.schema(map(self.schema.field, columns)))
+        return rows.cast(self._schema_of(columns))
 
 
 def _differs(first: pa.ChunkedArray, second: pa.ChunkedArray) -> pa.ChunkedArray:

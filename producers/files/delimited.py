@@ -40,12 +40,16 @@ class _Cells(NamedTuple):
     positions: Longs
 
 
+def _top_lines(block: Block) -> list[str]:
+    return [line.replace("\r", "") for line in Block(1, block.data[:_HEADER_BYTES]).decoded()]
+
+
 def find_header(block: Block, options: ReadOptions) -> Header:
     """The line near the top that names the most columns that we know; titles may stand above it."""
     candidates = []
-    for index, line in enumerate(Block(1, block.data[:_HEADER_BYTES]).decoded()[:_TITLE_LINES]):
+    for index, line in enumerate(_top_lines(block)[:_TITLE_LINES]):
         for delimiter in "\t" if options.format == "tsv" else _DELIMITERS:
-            cells = next(csv.reader([line.replace("\r", "")], delimiter=delimiter), [])
+            cells = next(csv.reader([line], delimiter=delimiter), [])
             names = [cell.strip() for cell in cells]
             used = delimiter if len(names) > 1 else _NO_DELIMITER
             candidates.append(Header(index, used, names, find_layout(names, options)))
@@ -72,9 +76,7 @@ def is_table(block: Block, options: ReadOptions) -> bool:
         return False
     if header.line_index == 0:
         return len(header.layout) > 1 or header.delimiter == "\t"
-    below = Block(1, block.data[:_HEADER_BYTES].replace(b"\r", b"")).decoded()[
-        header.line_index + 1 :
-    ]
+    below = _top_lines(block)[header.line_index + 1 :]
     widths = [
         len(row) for row in csv.reader(below[:_TITLE_LINES], delimiter=header.delimiter) if row
     ]
@@ -115,7 +117,7 @@ def read_delimited(
 
 
 def _parse_clean(block: Block, header: Header) -> _Cells | None:
-    """Arrow's reader is five times as fast, but it drops stray quotes and cannot name a line.
+    """Arrow's reader is faster, but it drops stray quotes and cannot name a line.
 
     So it gets only the blocks that are well formed from end to end.
     """

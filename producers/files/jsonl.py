@@ -49,9 +49,8 @@ def _check_start(block: Block, maker: PostMaker) -> None:
         return
     layout = find_layout(keys, maker.options)
     # Later records may have a key that the first ones lack.
-    lowered = block.data.lower()
     for field, name in chosen_names(maker.options).items():
-        if name.rpartition(".")[2].lower().encode() in lowered:
+        if name.rpartition(".")[2].lower().encode() in block.data.lower():
             layout.setdefault(field, [name])
     if len(sample) < _SAMPLE_LINES:
         layout.setdefault("text", [])

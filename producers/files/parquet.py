@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ysyry.producers.columns import find_layout, require_columns
+from ysyry.producers.columns import arrow_layout
 from ysyry.producers.posts import PostMaker
 
 MAGIC = b"PAR1"
@@ -17,9 +17,7 @@ _MOST_ROWS = 32_768
 
 def read_parquet(file: IO[bytes], maker: PostMaker) -> Iterator[pa.Table]:
     reader = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-    names = [field.name for field in reader.schema_arrow if not pa.types.is_nested(field.type)]
-    layout = find_layout(names, maker.options)
-    require_columns(layout, names, maker.options)
+    layout = arrow_layout(reader.schema_arrow, maker.options)
     wanted = list(dict.fromkeys(name for names in layout.values() for name in names))
     groups = [reader.metadata.row_group(i) for i in range(reader.num_row_groups)]
     row_bytes = max(
