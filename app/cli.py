@@ -21,6 +21,8 @@ from ysyry.app import (
     language_commands,
     search_commands,
     spelling_commands,
+    translate_command,
+    translator_command,
     vector_commands,
 )
 from ysyry.core.errors import YsyryError
@@ -39,6 +41,7 @@ for command in (
     language_commands.identify,
     align_command.align,
     spelling_commands.spell,
+    translate_command.translate,
     language_commands.train,
     evaluate_command.evaluate,
     vector_commands.explore,
@@ -58,6 +61,7 @@ for command in (
     cli.add_command(command)
 language_commands.train.add_command(spelling_commands.spelling)
 language_commands.train.add_command(vector_commands.vectors)
+language_commands.train.add_command(translator_command.translator)
 
 
 def main() -> None:

@@ -3,14 +3,15 @@
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ysyry.app import options, terminal
+from ysyry.app import options, terminal, training_options
 from ysyry.core.errors import InputError
-from ysyry.training.vectors import require_extra
+from ysyry.training import extras
 from ysyry.training.vectors.recipes import ALGORITHMS, RECIPES, THESIS_GRID, TWEETS, grid
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _EXISTING = click.Path(exists=True, path_type=Path)
 _model = click.argument("model", type=_EXISTING)
+_require_extra = partial(extras.require, "vectors", "working with word vectors")
 
 
 def _setting(name: str, about: str = "", **details: Any) -> Callable[[_Command], _Command]:
@@ -33,9 +35,7 @@ def _setting(name: str, about: str = "", **details: Any) -> Callable[[_Command],
 
 
 @click.command()
-@click.argument("source")
-@click.option("--query", metavar="QUERY", help="Of a corpus, only what `ysyry search` finds.")
-@options.spelling
+@training_options.source
 @click.option(
     "--output", "-o", default="vectors-model", type=click.Path(file_okay=False, path_type=Path)
 )
@@ -72,9 +72,6 @@ def _setting(name: str, about: str = "", **details: Any) -> Callable[[_Command],
 )
 @options.as_json
 def vectors(
-    source: str,
-    query: str | None,
-    spelling: str | None,
     output: Path,
     recipe: str,
     is_grid: bool,
@@ -91,13 +88,13 @@ def vectors(
 
     Repeat --algorithm, --size, --window or --tweets to train every combination.
     """
-    require_extra()
+    _require_extra()
     from tqdm import tqdm
 
     from ysyry.storage.snapshots import SPLITS
-    from ysyry.training.inputs import read_inputs
     from ysyry.training.vectors import probes, runs
 
+    source = training_options.take_source(settings)
     if math.isnan(settings["learning_rate"] or 0):
         raise click.UsageError("--learning-rate must be a number")
     choices = {
@@ -107,7 +104,7 @@ def vectors(
     }
     recipes = grid(RECIPES[recipe], {**(THESIS_GRID if is_grid else {}), **choices})
     chosen = probes.read_probes(tests)
-    inputs = read_inputs(source, SPLITS if all_splits else SPLITS[:1], query, spelling)
+    [inputs] = source.read(SPLITS if all_splits else SPLITS[:1])
     is_tweet = _tweets(inputs, tweet_source, any(r.tweets != "all" for r in recipes.values()))
     threads, is_single = threads or min(os.cpu_count() or 1, 8), len(recipes) == 1
     experiment = runs.Experiment(
@@ -172,7 +169,7 @@ def test(model: Path, tests: tuple[Path, ...], encoding: str, as_json: bool) -> 
     TESTS are files of four words a line, CSV files of word1, word2 and score, or the folder of
     the thesis's three.
     """
-    require_extra()
+    _require_extra()
     from ysyry.training.vectors.probes import read_probes
 
     probes, space = read_probes(tests, encoding), _load(model)
@@ -197,7 +194,7 @@ def test(model: Path, tests: tuple[Path, ...], encoding: str, as_json: bool) -> 
 @options.as_json
 def neighbours(model: Path, words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List the words nearest to each WORD, with their cosines."""
-    require_extra()
+    _require_extra()
     from ysyry.training.vectors.refinement import guess
 
     space, is_missing = _load(model), False
@@ -236,7 +233,7 @@ def plot(model: Path, words: Path, output: Path, encoding: str) -> None:
 
     WORDS is a CSV file with the columns `word` (or `guarani`) and `category`.
     """
-    require_extra()
+    _require_extra()
     from ysyry.training.vectors.plot import FORMATS, draw, read_categories
 
     if output.suffix.lower() not in FORMATS:

@@ -4,6 +4,7 @@ Keys are for comparing. Stored text is never rewritten, so Spanish `pingüino` k
 although its key reads it as a nasal.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
@@ -42,6 +43,8 @@ CODE_POINTS = 0x110000
 _ACCENTS = "".join(map(chr, range(ACCENT_RANGE[0], ACCENT_RANGE[1] + 1)))
 _TO_TILDE = str.maketrans(NASAL_STAND_INS + HYPHENS, TILDE * 3 + "-" * len(HYPHENS))
 _UNMARKED = str.maketrans(HYPHENS, " " * len(HYPHENS), _ACCENTS + PUSO + "#")
+_INVISIBLE = "".join(f"{chr(first)}-{chr(last)}" for first, last in INVISIBLE_RANGES)
+_UNTIDY = re.compile(f"([{PUSO_VARIANTS}])|[{_INVISIBLE}]")
 
 
 def exact_keys(words: Strings) -> Strings:
@@ -57,6 +60,11 @@ def spelling_keys(words: Strings) -> Strings:
 def search_keys(words: Strings) -> Strings:
     """No case, accents, nasal marks or puso: `Mba’éichapa` reads as `mbaeichapa`."""
     return Strings(*_translate(words.data, words.offsets, *_table(_unmarked)))
+
+
+def tidy(text: str) -> str:
+    """Still text to read, with one puso, composed accents and no invisible marks."""
+    return unicodedata.normalize("NFC", _UNTIDY.sub(lambda found: PUSO if found[1] else "", text))
 
 
 def _exact(character: str) -> str:

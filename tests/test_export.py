@@ -22,7 +22,7 @@ from ysyry.storage.filters import Filters
 from ysyry.storage.snapshots import SPLITS, Options, export, verify
 from ysyry.storage.snapshots.masking import masked
 from ysyry.stream_processors.forget import forget
-from ysyry.training.inputs import read_inputs
+from ysyry.training.inputs import Source
 
 NEWS = [article(name, code) for name in STORIES for code in ("gn", "es")]
 FORMATS = ("aligned", "csv", "jsonl", "text", "tmx")
@@ -257,7 +257,7 @@ def test_spelling_is_restored_only_on_request(snapshot):
 
 def test_a_trainer_reads_a_corpus_through_a_query(ysyry):
     ingest(ysyry.corpus, [*numbered_posts(8), {"text": "mbaeichapa reime che iru"}], ysyry.folder)
-    inputs = read_inputs(str(ysyry.corpus), SPLITS, "reime", "careful")
+    [inputs] = Source(str(ysyry.corpus), query="reime", spelling="careful").read(SPLITS)
     assert len(inputs.documents) == 3
     assert "mba'éichapa reime che irũ" in inputs.documents["text"].to_pylist()
     assert inputs.record["manifest"]["options"]["query"] == "reime"

@@ -1,5 +1,6 @@
 """The search back end on Elasticsearch or OpenSearch."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from ysyry.core.dates import UNIX_EPOCH
@@ -12,6 +13,7 @@ from ysyry.storage.search.query import (
     FACETS,
     TURNED_DOWN,
     UNDATED,
+    Hit,
     Page,
     Phrase,
     Query,
@@ -35,7 +37,6 @@ class IndexSearcher:
             "query": _query(query),
             "sort": [{"created_microseconds": {"order": "desc", "missing": UNDATED}}, "id"],
             "size": query.limit + 1,
-            "_source": {"excludes": ["*_key"]},
             "track_total_hits": counts,
         }
         if query.start:
@@ -44,11 +45,7 @@ class IndexSearcher:
             body["aggs"] = {
                 name: {"terms": {"field": name, "size": FACET_VALUES}} for name in FACETS
             }
-        path = f"/{self._alias}/_search?allow_partial_search_results=false"
-        if not (answer := self._server.request("POST", path, body, accept=(404,))):
-            raise ServiceError(
-                f"{self._server.url} has no index {self._alias!r}; `ysyry indexer --once` builds it"
-            )
+        answer = self._search(body)
         found = answer["hits"]["hits"]
         following = cursor(*found[-2]["sort"]) if len(found) > query.limit > 0 else None
         page = Page([as_hit(hit["_source"]) for hit in found[: query.limit]], following)
@@ -61,6 +58,21 @@ class IndexSearcher:
             for name in FACETS
         }
         return page._replace(total=answer["hits"]["total"]["value"], facets=facets)
+
+    def with_ids(self, ids: list[str]) -> Iterator[Hit]:
+        for start in range(0, len(ids), self.page_size):
+            query = {"ids": {"values": ids[start : start + self.page_size]}}
+            answer = self._search({"query": query, "size": self.page_size})
+            yield from (as_hit(hit["_source"]) for hit in answer["hits"]["hits"])
+
+    def _search(self, body: Json) -> Json:
+        path = f"/{self._alias}/_search?allow_partial_search_results=false"
+        body = body | {"_source": {"excludes": ["*_key"]}}
+        if not (answer := self._server.request("POST", path, body, accept=(404,))):
+            raise ServiceError(
+                f"{self._server.url} has no index {self._alias!r}; `ysyry indexer --once` builds it"
+            )
+        return answer
 
 
 def _query(query: Query) -> Json:

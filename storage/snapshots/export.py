@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from ysyry.core.errors import YsyryError
 from ysyry.core.records import VISIBLE_SENTENCE_PAIRS
 from ysyry.storage.corpus import Corpus
+from ysyry.storage.snapshots import eole
 from ysyry.storage.snapshots import manifest as manifests
 from ysyry.storage.snapshots.card import data_card
 from ysyry.storage.snapshots.rows import REVIEWED, Rows
@@ -72,8 +73,11 @@ def _write(corpus: Corpus, folder: Path, rows: Rows, options: Options) -> Json:
         ),
     }
     counts, origins = {}, Counter[tuple[str, ...]]()
+    formats = tuple(dict.fromkeys([*options.formats, *["aligned"] * bool(pairs)]))
     for name, (schema, batches) in contents.items():
-        counts[name] = _write_splits(folder, name, schema, batches, options, origins)
+        counts[name] = _write_splits(folder, name, schema, batches, formats, origins)
+    if counts["sentence_pairs"]["train"]:
+        eole.write_configs(folder, has_validation=counts["sentence_pairs"]["validation"] > 0)
     reviewed = rows.reviewed([table for table in tables.values() if table is not pairs])
     if len(reviewed):
         named = reviewed.drop_columns("split").append_column(
@@ -100,13 +104,13 @@ def _write_splits(
     name: str,
     schema: pa.Schema,
     batches: Iterable[pa.Table],
-    options: Options,
+    formats: tuple[str, ...],
     origins: Counter[tuple[str, ...]],
 ) -> dict[str, int]:
     keys = [key for key in ("source", "licence", "model", "wordlist") if key in schema.names]
     with ExitStack() as stack:
         writers = [
-            stack.enter_context(closing(SplitWriter(folder, name, split, schema, options.formats)))
+            stack.enter_context(closing(SplitWriter(folder, name, split, schema, formats)))
             for split in SPLITS
         ]
         for rows in batches:

@@ -1,7 +1,7 @@
 """A snapshot's documents and sentence pairs, in its order, each with its `split`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from ysyry.storage.snapshots.selection import (
     EXPORTED_DOCUMENTS,
     Exclusion,
     Options,
+    Readable,
     gathered,
     passing,
     selected,
@@ -24,7 +25,6 @@ from ysyry.storage.snapshots.selection import (
     words_of,
 )
 from ysyry.storage.snapshots.spill import Spill
-from ysyry.storage.table import KeyedTable
 
 REVIEWED = pa.schema([(name, pa.string()) for name in ("id", "text", "reviewed_label", "split")])
 _SIDES = ("guarani", "spanish")
@@ -39,7 +39,7 @@ class Rows:
         self._exclusion = Exclusion([text for texts in options.excluded.values() for text in texts])
         self._document_words: list[Longs] = []
 
-    def documents(self, table: KeyedTable) -> Iterator[pa.Table]:
+    def documents(self, table: Readable) -> Iterator[pa.Table]:
         left_out = self.left_out["documents"]
         chosen = selected(table, "document", self._options, left_out)
         spill = Spill(self._work / "documents", (self._document(r, left_out) for r in chosen))
@@ -50,7 +50,7 @@ class Rows:
             self._document_words.append(np.unique(rows["order"].to_numpy()))
             yield self._as_shared(rows)
 
-    def pairs(self, table: KeyedTable, documents: KeyedTable) -> Iterator[pa.Table]:
+    def pairs(self, table: Readable, documents: Readable) -> Iterator[pa.Table]:
         """A sentence that comes in several splits stays in that of its document or first pair."""
         left_out = self.left_out["sentence_pairs"]
         articles = _article_words(table, documents)
@@ -88,7 +88,7 @@ class Rows:
             }
             yield passing(rows, tests, left_out)
 
-    def reviewed(self, tables: list[KeyedTable]) -> pa.Table:
+    def reviewed(self, tables: Iterable[Readable]) -> pa.Table:
         """Of the chosen sources and dates, but of any label: those turned down teach the most."""
         asked = self._options.filters
         filters = Filters(asked.sources, since=asked.since, until=asked.until)
@@ -160,7 +160,7 @@ class Rows:
         return pa.table(columns_of(rows) | hidden)
 
 
-def _article_words(pairs: KeyedTable, documents: KeyedTable) -> pa.Table:
+def _article_words(pairs: Readable, documents: Readable) -> pa.Table:
     """The digest that gives each paired article its split, whether it is exported or not."""
     named = pairs.scan(["guarani_id", "spanish_id"]).read_all().drop_null()["guarani_id"].unique()
     parts = [pa.table({"id": named[:0], "words": pa.array([], pa.int64())})]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,6 @@ from ysyry.storage.kinds import Kind
 from ysyry.storage.search.matching import matches
 from ysyry.storage.search.query import Query
 from ysyry.storage.snapshots.masking import masked
-from ysyry.storage.table import KeyedTable
 
 SPLITS = ("train", "validation", "test")
 # A page gives only its Guaraní paragraphs, and `excerpt` says so.
@@ -43,6 +43,14 @@ class Options:
     shareable: bool = False
     # `careful` or `thorough`.
     spelling: str | None = None
+
+
+class Readable(Protocol):
+    """A table of the corpus, or what the index found."""
+
+    schema: pa.Schema
+
+    def scan(self, columns: list[str]) -> pa.RecordBatchReader: ...
 
 
 def words_of(masked_texts: pa.Array) -> pa.ChunkedArray:
@@ -73,7 +81,7 @@ class Exclusion:
 
 
 def selected(
-    table: KeyedTable, kind: Kind, options: Options, left_out: Counter[str]
+    table: Readable, kind: Kind, options: Options, left_out: Counter[str]
 ) -> Iterator[pa.Table]:
     """Without a filter on labels, what is not Guaraní is left out, unless it came as a pair."""
     query, filters = Query(options.query), options.filters

@@ -66,12 +66,9 @@ def typing_mismatches(translations: Translations) -> list[str]:
 
 
 def _normalized(lines: list[str]) -> list[str]:
-    from ysyry.core import orthography
+    from ysyry.core.orthography import tidy
 
-    table: dict[int, str] = dict.fromkeys(map(ord, orthography.PUSO_VARIANTS), orthography.PUSO)
-    for first, last in orthography.INVISIBLE_RANGES:
-        table |= dict.fromkeys(range(first, last + 1), "")
-    return [unicodedata.normalize("NFC", line.translate(table)) for line in lines]
+    return list(map(tidy, lines))
 
 
 def _tokenized(lines: list[str]) -> list[str]:

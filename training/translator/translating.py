@@ -1,0 +1,119 @@
+"""Translates with a trained model, through CTranslate2. It needs no PyTorch."""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+import ctranslate2
+
+from ysyry.core.arrays import counted
+from ysyry.core.errors import InputError
+from ysyry.parallel.sentences import one_line, split_sentences
+from ysyry.training.translator import folder
+from ysyry.training.translator.recipe import BEAM, NAMES, Language, other
+from ysyry.training.translator.subwords import END, Subwords
+from ysyry.training.translator.typing_forms import as_source
+
+# Training sees no longer sentence, so one is translated in parts.
+_LONGEST_SENTENCE = 400
+_BATCH_TOKENS = 1024
+
+
+class Translator:
+    """`path` is a folder from `ysyry train translator`."""
+
+    def __init__(self, path: Path | str, device: str = "cpu", threads: int | None = None) -> None:
+        path = Path(path)
+        self.into = folder.read_record(path).recipe.into
+        try:
+            self._engine = Engine(path, device, threads or os.cpu_count() or 1)
+        except (RuntimeError, ValueError, OSError) as error:
+            raise InputError(f"{path} cannot be loaded on the {device}: {error}") from error
+
+    def direction_for(self, texts: Sequence[str]) -> Language:
+        """Into Spanish if most of the texts are Guaraní or Jopara, and otherwise into Guaraní."""
+        if len(self.into) == 1:
+            return self.into[0]
+        from ysyry.langid import identify
+
+        labels = counted(identify(texts[:: len(texts) // 2000 + 1])["label"])
+        return "es" if labels["gn"] + labels["jopara"] > labels["other"] else "gn"
+
+    def translate(self, texts: Sequence[str], into: Language, beam: int = BEAM) -> list[str]:
+        """One line for each text, made sentence by sentence."""
+        if isinstance(texts, str):
+            raise TypeError("expected a list of texts")
+        if into not in self.into:
+            known = " and ".join(f"{NAMES[code]} ({code})" for code in self.into)
+            raise InputError(f"this model translates only into {known}")
+        parts = [
+            [part for sentence in split_sentences(text) for part in _short_parts(sentence)]
+            for text in texts
+        ]
+        distinct = list(
+            dict.fromkeys(p for each in parts for p in each if any(map(str.isalpha, p)))
+        )
+        done = dict(zip(distinct, self._engine.translate(distinct, into, beam), strict=True))
+        return [" ".join(done.get(part, part) for part in each) for each in parts]
+
+
+class Engine:
+    """Takes sentences as they are. `threads` batches run at once, which beats sharing each one."""
+
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        self._subwords = Subwords.load(path / folder.TOKENIZER)
+        self._model = ctranslate2.Translator(
+            str(path / folder.ENGINE),
+            device,
+            compute_type="auto",
+            inter_threads=threads if device == "cpu" else 1,
+            intra_threads=1,
+        )
+
+    def translate(self, sentences: Sequence[str], into: Language, beam: int) -> list[str]:
+        subwords, name = self._subwords, self._subwords.tokenizer.id_to_token
+        shouted = [sentence.isupper() and " " in sentence for sentence in sentences]
+        texts = [
+            as_source(sentence.capitalize() if is_shouted else sentence, other(into))
+            for sentence, is_shouted in zip(sentences, shouted, strict=True)
+        ]
+        start = subwords.source_start(into)
+        sources = [[*map(name, start + ids), END] for ids in subwords.encode(texts)]
+        prefix = list(map(name, subwords.target_start(into)))
+        batches = _by_length([len(source) for source in sources])
+        pending = [
+            self._model.translate_batch(
+                [sources[row] for row in rows],
+                [prefix] * len(rows) if prefix else None,
+                beam_size=beam,
+                # A small model otherwise repeats itself up to the library's limit.
+                max_decoding_length=2 * len(sources[rows[0]]) + 10,
+                no_repeat_ngram_size=int(os.environ.get("NR", 6)),
+                length_penalty=float(os.environ.get("LP", 1)),
+                min_decoding_length=len(prefix) + 1,
+                disable_unk=True,
+                asynchronous=True,
+            )
+            for rows in batches
+        ]
+        found: list[list[int]] = [[] for _ in sources]
+        for rows, results in zip(batches, pending, strict=True):
+            for row, result in zip(rows, results, strict=True):
+                ids = map(subwords.tokenizer.token_to_id, result.result().hypotheses[0])
+                found[row] = [number for number in ids if number is not None]
+        lines = map(one_line, subwords.decode(found))
+        return [line.upper() if loud else line for line, loud in zip(lines, shouted, strict=True)]
+
+
+def _by_length(lengths: list[int]) -> list[list[int]]:
+    """Rows in batches, longest first."""
+    rows = iter(sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True))
+    return [[first, *islice(rows, _BATCH_TOKENS // lengths[first])] for first in rows]
+
+
+def _short_parts(sentence: str) -> list[str]:
+    if len(sentence) <= _LONGEST_SENTENCE:
+        return [sentence]
+    return textwrap.wrap(sentence, _LONGEST_SENTENCE * 2 // 3, break_on_hyphens=False)
