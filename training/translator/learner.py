@@ -1,6 +1,7 @@
 """Takes a network one step at a time."""
 
 import ctypes
+import os
 import platform
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,11 +10,10 @@ from typing import Any
 import torch
 
 from ysyry.training.translator.batches import IGNORED, Batch
-from ysyry.training.translator.networks import set_dropout
 from ysyry.training.translator.recipe import Recipe
 
 # From scratch, a rate is the share of its starting size by which a step moves a weight.
-_RATE_FROM_SCRATCH, _RATE_FINE_TUNING = 0.03, 2e-4
+_RATE_FROM_SCRATCH, _RATE_FINE_TUNING = 0.04, 2e-4
 _WARMING_STEPS = 100
 # The rate holds until this share of the budget is left, and then falls to nothing.
 _COOLING_SHARE = 0.6
@@ -28,8 +28,7 @@ class Learner:
             rate = recipe.learning_rate or _RATE_FINE_TUNING
             self._optimizers = [torch.optim.AdamW(model.parameters(), rate, fused=True)]
         else:
-            set_dropout(model, recipe.dropout)
-            _keep_freed_memory()
+            _tune_memory()
             self._optimizers = self._from_scratch(recipe.learning_rate or _RATE_FROM_SCRATCH)
         for group in self._groups():
             group["full_rate"] = group["lr"]
@@ -138,9 +137,11 @@ def _orthogonal(matrices: torch.Tensor) -> torch.Tensor:
     return wide.mT if is_tall else wide
 
 
-def _keep_freed_memory() -> None:
-    """glibc otherwise hands each step's tensors back, and faulting them in again takes a fifth of
-    a small network's time."""
+def _tune_memory() -> None:
+    # Nearly every batch has a new shape, and oneDNN's caches of those would grow to gigabytes.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "96")
+    # glibc would hand each step's tensors back, and faulting them in again is a fifth of the time.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 2**30)

@@ -26,7 +26,7 @@ class Recipe:
     layers: int = 3
     dropout: float = 0.1
     learning_rate: float | None = None
-    batch_tokens: int = 4096
+    batch_tokens: int = 3072
     seed: int = 0
 
 

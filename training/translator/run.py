@@ -33,6 +33,8 @@ _CHECKPOINT_SECONDS = 300
 # A step mixes batches of several lengths; one length alone pulls the network its own way.
 _BATCHES_A_STEP = 3
 _LEAST_STEPS_AN_EPOCH = 20
+# Until the data has come a few times there is nothing to overfit, and dropout only slows.
+_EPOCHS_WITHOUT_DROPOUT = 3
 # By then the model is good enough to teach itself, and has time left to learn from it.
 _BACK_TRANSLATE_AT, _BACK_TRANSLATION_SHARE = 0.5, 0.05
 
@@ -99,8 +101,12 @@ class Run:
         """Returns whether the budget is spent. Otherwise it was stopped, and can be resumed."""
         if self._place.step and self.progress == 1 and self._record.best:
             return True
+        recipe = self._record.recipe
         mark, saved_at = int(self.progress * _EVALUATIONS), time.monotonic()
         for batches in self._steps():
+            if not recipe.pretrained:
+                is_repeating = self._place.epochs >= _EPOCHS_WITHOUT_DROPOUT
+                networks.set_dropout(self._network.model, recipe.dropout * is_repeating)
             self._losses.append(self._learner.step(batches, self._place.step, self.progress))
             self._place.step += 1
             self._setting.on_step(progress := self.progress)
