@@ -20,11 +20,13 @@ from ysyry.app import (
     ingest_command,
     language_commands,
     search_commands,
+    settings_option,
     spelling_commands,
     translate_command,
     translator_command,
     vector_commands,
 )
+from ysyry.core import logs
 from ysyry.core.errors import YsyryError
 
 
@@ -72,12 +74,12 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("ysyry").setLevel(logging.INFO)
-    # These log each retry at length; what finally fails reaches the user as one error.
-    for library in ("elastic_transport", "kafka"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
+    logs.configure()
+    settings_option.add_to(cli)
     try:
         cli(prog_name="ysyry")
     except (YsyryError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        if logs.is_json():
+            logging.getLogger(__name__).critical("%s", error)
+            sys.exit(1)
+        sys.exit(logs.masked(f"Error: {error}"))

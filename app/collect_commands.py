@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ysyry.app import crawl_commands, options, terminal
+from ysyry.app import crawl_commands, daemon, options, terminal
 
 if TYPE_CHECKING:
     from ysyry.producers.live.loop import Source
@@ -20,6 +20,7 @@ _running = options.together(
     options.state,
     options.destination,
     options.as_json,
+    daemon.monitoring,
 )
 
 
@@ -154,13 +155,14 @@ def _collect(
     **where: Any,
 ) -> None:
     """`more` adds to the summary, in words and in JSON."""
-    from ysyry.app.destination import open_destination, state_path
+    stop = daemon.start("collector", once)
+    from ysyry.app.destination import counted, open_destination, state_path
     from ysyry.producers.delivery import locked, patiently
     from ysyry.producers.live.journal import Journal
     from ysyry.producers.live.loop import Collector
 
-    destination, stop = open_destination(**where), terminal.stop_on_signal()
-    deliver = destination.send if once else partial(patiently, destination.send, stop)
+    send = counted(destination := open_destination(**where))
+    deliver = send if once else partial(patiently, send, stop)
 
     def summary() -> str:
         return destination.summary() + more()[0]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ysyry.app import crawl_reports, options, terminal
+from ysyry.app import crawl_reports, daemon, options, terminal
 
 if TYPE_CHECKING:
     from ysyry.producers.web.sites import Site
@@ -26,6 +26,7 @@ _crawling = options.together(
     options.contact,
     options.destination,
     options.as_json,
+    daemon.monitoring,
 )
 
 
@@ -60,13 +61,17 @@ def news(
     if check:
         _check(sites, contact, as_json)
         return
-    from ysyry.app.destination import open_destination, state_path
+    stop = daemon.start("collector", once)
+    from ysyry.app.destination import counted, open_destination, state_path
+    from ysyry.producers import source_health
     from ysyry.producers.delivery import locked, patiently, rest_until
     from ysyry.producers.web.news import crawl_site
     from ysyry.producers.web.turns import run_turn
 
-    destination, stop = open_destination(**where), terminal.stop_on_signal()
-    deliver = destination.send if once else partial(patiently, destination.send, stop)
+    send = counted(destination := open_destination(**where))
+    deliver = send if once else partial(patiently, send, stop)
+    for site in sites:
+        source_health.expect(site.name)
     path, needs_attention = state_path(folder, "news", destination), False
     with locked(path):
         while not stop.is_set():
@@ -75,6 +80,7 @@ def news(
             tasks = [partial(crawl_site, site, refresh, deadline) for site in sites]
             for report in run_turn(tasks, path, deliver, stop, contact):
                 crawl_reports.show_site(report, as_json)
+                crawl_reports.export_site(report)
                 needs_attention |= bool(report.problems)
             if once:
                 break
@@ -116,7 +122,7 @@ def discover(
     **where: Any,
 ) -> None:
     """Look for Guaraní on the web, keep its paragraphs, and rank the domains by their yield."""
-    from ysyry.app.destination import open_destination, state_path
+    from ysyry.app.destination import counted, open_destination, state_path
     from ysyry.producers.delivery import locked
     from ysyry.producers.web import seeds as seeding
     from ysyry.producers.web.discover import Plan, crawl_domain, domains_of
@@ -135,12 +141,12 @@ def discover(
         raise click.ClickException(
             f"there is no seed{f' under .{tld}' if tld else ''} to start from"
         )
-    destination, stop = open_destination(**where), terminal.stop_on_signal()
+    destination, stop = open_destination(**where), daemon.start("collector", once=True)
     plan = Plan(pages, pattern, delay, where["model"], refresh)
     tasks = [partial(crawl_domain, domain, plan) for domain in domains]
     with locked(path := state_path(folder, "discover", destination)):
         reports = list(
-            _with_progress(run_turn(tasks, path, destination.send, stop, contact), tasks)
+            _with_progress(run_turn(tasks, path, counted(destination), stop, contact), tasks)
         )
     destination.close()
     crawl_reports.show_ranking(reports, as_json)

@@ -32,6 +32,19 @@ def show_site(report: "Report", as_json: bool) -> None:
         terminal.note(f"{report.site} is not yielding: {problem}")
 
 
+def export_site(report: "Report") -> None:
+    from ysyry.core import metrics
+    from ysyry.producers import source_health
+
+    for reason, count in report.failures.items():
+        metrics.PAGE_FAILURES.labels(report.site, reason).inc(count)
+    metrics.count_sources({report.site: report.counts["new"] + report.counts["changed"]})
+    if report.problems:
+        source_health.failed(report.site, "; ".join(report.problems))
+    else:
+        source_health.succeeded(report.site)
+
+
 def show_destination(destination: "Destination", as_json: bool) -> None:
     for reject in destination.tally.examples:
         terminal.note(f"rejected a record of {reject.origin}: {reject.detail}")

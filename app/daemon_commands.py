@@ -1,25 +1,27 @@
-"""`ysyry worker`, `indexer` and `serve`. Only the last listens on a port."""
+"""`ysyry worker`, `indexer` and `serve`."""
 
 from pathlib import Path
 
 import click
 
-from ysyry.app import options, terminal
+from ysyry.app import daemon, options
 
 
 @click.command()
 @click.option("--kafka", metavar="HOST:PORT", required=True, envvar="YSYRY_KAFKA", show_envvar=True)
 @options.filtering
 @options.corpus
+@daemon.monitoring
 def worker(kafka: str, mode: str, model: Path | None, wordlist: Path | None, location: str) -> None:
     """Filter posts from Kafka into the corpus. Any number of workers share the partitions."""
+    stop = daemon.start("worker")
     from ysyry.core.settings import KafkaSettings
     from ysyry.storage.corpus import Corpus
     from ysyry.stream_processors.worker import run
 
     settings = KafkaSettings.load(brokers=kafka)
     language_filter = options.language_filter(mode, model, wordlist)
-    run(settings, Corpus(location, create=True), language_filter)
+    run(settings, Corpus(location, create=True), language_filter, stop)
 
 
 @click.command()
@@ -29,8 +31,10 @@ def worker(kafka: str, mode: str, model: Path | None, wordlist: Path | None, loc
 @click.option(
     "--rebuild", is_flag=True, help="Build a new index while the old one serves, switch, and exit."
 )
+@daemon.monitoring
 def indexer(location: str, url: str, once: bool, rebuild: bool) -> None:
     """Keep the search index in step with the corpus."""
+    stop = daemon.start("indexer", once or rebuild)
     from ysyry.core.settings import SearchSettings
     from ysyry.storage import indexer as indexing
     from ysyry.storage.corpus import Corpus
@@ -38,9 +42,9 @@ def indexer(location: str, url: str, once: bool, rebuild: bool) -> None:
 
     index = SearchIndex(SearchSettings.load(url=url))
     if once or rebuild:
-        (indexing.rebuild if rebuild else indexing.synchronise)(Corpus(location), index)
+        (indexing.rebuild if rebuild else indexing.synchronise)(Corpus(location), index, stop)
         return
-    indexing.follow(location, index, terminal.stop_on_signal())
+    indexing.follow(location, index, stop)
 
 
 @click.command()
@@ -49,6 +53,7 @@ def indexer(location: str, url: str, once: bool, rebuild: bool) -> None:
 @options.corpus
 @options.elasticsearch(required=False)
 @options.filtering
+@daemon.monitoring
 def serve(
     host: str,
     port: int,
@@ -59,11 +64,10 @@ def serve(
     wordlist: Path | None,
 ) -> None:
     """Serve the identifier, search and review over HTTP, with a web page for them."""
+    stop = daemon.start("service")
     from ysyry.app.service import server
     from ysyry.app.service.holdings import Holdings
 
-    # The server stops on these and then raises them again, which must not end it as a failure.
-    terminal.stop_on_signal()
     server.serve(
-        host, port, Holdings(location, url), options.language_filter(mode, model, wordlist)
+        host, port, Holdings(location, url), options.language_filter(mode, model, wordlist), stop
     )

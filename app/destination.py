@@ -1,6 +1,6 @@
 """Where a producer's posts go: through the steps into a corpus, or to Kafka."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -97,14 +97,33 @@ def open_destination(
     """`send` returns once its posts are durable. `identity` tells one destination from another."""
     if not kafka:
         return ToCorpus(location, mode, model, wordlist, is_live)
-    has_mode = (
-        click.get_current_context().get_parameter_source("mode") is not ParameterSource.DEFAULT
-    )
-    if has_mode or model or wordlist:
+    source_of = click.get_current_context().get_parameter_source
+    given = {"mode": mode, "model": model, "wordlist": wordlist}
+    # The settings may name them for the workers' sake.
+    if any(
+        value and source_of(name) is ParameterSource.COMMANDLINE for name, value in given.items()
+    ):
         raise click.UsageError(
             "with --kafka, give --filter, --model and --wordlist to `ysyry worker`"
         )
     return ToKafka(kafka)
+
+
+def counted(destination: Destination) -> Callable[[Iterable[pa.Table]], None]:
+    """Its `send`, with the outcomes added to the metrics."""
+    from ysyry.core import metrics
+
+    def figures() -> dict[str, Any]:
+        return destination.as_json() | {"reject_reasons": dict(destination.tally.rejected)}
+
+    def send(batches: Iterable[pa.Table]) -> None:
+        before = figures()
+        try:
+            destination.send(batches)
+        finally:
+            metrics.count_outcomes(figures(), before)
+
+    return send
 
 
 def state_path(folder: Path | None, name: str, destination: Destination | None) -> Path:

@@ -1,6 +1,5 @@
 """`ysyry ingest`."""
 
-import signal
 from pathlib import Path
 from typing import Any
 
@@ -43,14 +42,17 @@ def ingest(
     the same input changes nothing.
     """
     from ysyry.app.destination import open_destination
+    from ysyry.app.stopping import until_stopped
     from ysyry.producers.options import ReadOptions
 
     batches = terminal.read_inputs(paths, ReadOptions(**reading), progress=True)
     destination = open_destination(location, kafka, mode, model, wordlist, is_live=False)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    destination.send(batches)
+    stop = terminal.stop_on_signal()
+    destination.send(until_stopped(batches, stop))
     destination.close()
     try:
         terminal.finish(destination.tally)
     finally:
         click.echo(terminal.as_json(destination.as_json()) if as_json else destination.summary())
+    if stop.is_set():
+        raise click.ClickException("stopped before the end of the input; what was read is stored")

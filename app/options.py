@@ -85,15 +85,20 @@ filtering = together(
         "mode",
         type=click.Choice(["both", "model", "wordlist"]),
         default="both",
+        envvar="YSYRY_FILTER",
         help="`both`: what the model accepts, and the list's A and B. `wordlist`: A, B and C.",
     ),
     click.option(
         "--model",
         type=click.Path(exists=True, path_type=Path),
+        envvar="YSYRY_MODEL",
         help="From `ysyry train langid`, or any fastText identifier.",
     ),
     click.option(
-        "--wordlist", type=click.Path(exists=True, path_type=Path), help="Lines of word,frequency."
+        "--wordlist",
+        type=click.Path(exists=True, path_type=Path),
+        envvar="YSYRY_WORDLIST",
+        help="Lines of word,frequency.",
     ),
 )
 

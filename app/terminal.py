@@ -1,6 +1,7 @@
 """Reading with progress, and writing to a terminal that users' text must not command."""
 
 import json
+import logging
 import re
 import signal
 import sys
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from ysyry.core import logs
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -67,14 +70,23 @@ def print_columns(rows: list[list[str]], names: int) -> None:
 
 
 def note(message: str) -> None:
-    click.echo(one_line(message), err=True)
+    if logs.is_json():
+        logging.getLogger(__name__).warning("%s", message)
+    else:
+        click.echo(one_line(message), err=True)
 
 
 def stop_on_signal() -> threading.Event:
-    """Set by SIGTERM or Ctrl-C."""
+    """Set by SIGTERM or Ctrl-C. A second Ctrl-C ends the process at once."""
     stop = threading.Event()
+
+    def handle(number: int, _: object) -> None:
+        if number == signal.SIGINT:
+            signal.signal(number, signal.SIG_DFL)
+        stop.set()
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, handle)
     return stop
 
 

@@ -1,29 +1,66 @@
-"""Settings that are read from the environment, so that no secret is typed on a command line."""
+"""The settings that have no option, so that no secret is typed on a command line.
+
+The environment overrides the settings file.
+"""
 
 import ssl
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
 
+from ysyry.core import settings_file
 from ysyry.core.errors import YsyryError
 
 
 class _Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="YSYRY_", env_ignore_empty=True)
+
     @classmethod
     def load(cls, **given: Any) -> Self:
         try:
             return cls(**given)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
-            name = cls.model_config["env_prefix"] + "_".join(map(str, first["loc"] or "*")).upper()
-            raise YsyryError(f"{name}: {first['msg'].removeprefix('Value error, ')}") from None
+            file = settings_file.current()
+            # A rule between several settings has no field of its own.
+            places = map(file.place_of, map(cls.variable, first["loc"] or cls.model_fields))
+            place = next(places) if first["loc"] else cls.variable("*")
+            if any(not other.startswith("YSYRY_") for other in places):
+                place += f" and {file.path}"
+            raise YsyryError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
+
+    @classmethod
+    def variable(cls, field: str | int) -> str:
+        return f"{cls.model_config['env_prefix']}{field}".upper()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        values = settings_file.current().values
+        own = {f: values[cls.variable(f)] for f in cls.model_fields if cls.variable(f) in values}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, own)
+
+
+class DaemonSettings(_Settings):
+    # After this long without progress a daemon is unhealthy, and after twice that it exits.
+    stall_seconds: float = Field(180, ge=2, le=10**7)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
 
 
 class CorpusSettings(_Settings):
-    model_config = SettingsConfigDict(env_prefix="YSYRY_", env_ignore_empty=True)
-
     author_key: SecretStr | None = Field(None, min_length=16)
     # Within this time, what was deleted leaves the disk.
     erase_hours: int = Field(24, ge=2, le=8760)
@@ -39,8 +76,6 @@ class CorpusSettings(_Settings):
 
 
 class TokenSettings(_Settings):
-    model_config = SettingsConfigDict(env_prefix="YSYRY_", env_ignore_empty=True)
-
     # What `ysyry serve` asks of its clients.
     token: SecretStr | None = Field(None, min_length=16)
     x_token: SecretStr | None = None
@@ -78,7 +113,7 @@ class _Connection(_Settings):
 
 
 class KafkaSettings(_Connection):
-    model_config = SettingsConfigDict(env_prefix="YSYRY_KAFKA_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="YSYRY_KAFKA_")
 
     brokers: str
     topic: str = Field("ysyry.posts", pattern=r"^[A-Za-z0-9_.-]{1,249}$")
@@ -105,7 +140,7 @@ class KafkaSettings(_Connection):
 
 
 class SearchSettings(_Connection):
-    model_config = SettingsConfigDict(env_prefix="YSYRY_ELASTICSEARCH_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(env_prefix="YSYRY_ELASTICSEARCH_")
 
     url: str
     index: str = Field("ysyry", pattern=r"^[a-z0-9]+([_.-][a-z0-9]+)*$", max_length=200)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from ysyry.core import health
 from ysyry.core.errors import CorpusError, ServiceError, YsyryError
 
 # Returns once its posts are durable.
@@ -46,16 +47,22 @@ def patiently(deliver: Deliver, stop: threading.Event, posts: list[pa.Table]) ->
     while True:
         try:
             deliver(posts)
+            health.report("destination")
             return
         except (ServiceError, CorpusError) as error:
             pause = backoff(failures := failures + 1, 60)
             _log.warning("%s. The records wait on disk; trying again in %.0f s", error, pause)
+            health.report("destination", error)
+            health.beat("collector", rest=pause)
             if stop.wait(pause):
                 raise
 
 
 def rest_until(moment: float, deliver: Deliver, stop: threading.Event) -> None:
     """An empty delivery now and then lets the corpus do its upkeep."""
-    while (left := moment - time.time()) > 0 and not stop.wait(min(left, _UPKEEP_SECONDS)):
+    while (left := moment - time.time()) > 0:
+        health.beat("collector", rest=min(left, _UPKEEP_SECONDS))
+        if stop.wait(min(left, _UPKEEP_SECONDS)):
+            return
         if left > _UPKEEP_SECONDS:
             deliver([])

@@ -7,18 +7,15 @@ on a failure that retries do not mend. Whatever was not acknowledged is then rea
 
 import asyncio
 import logging
-import os
-import signal
 import tempfile
 import threading
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NoReturn
 
 import faust
 import tenacity
 
+from ysyry.core import health, metrics
 from ysyry.core.errors import CorpusError, YsyryError
 from ysyry.core.records import coalesced
 from ysyry.core.settings import KafkaSettings
@@ -28,20 +25,23 @@ from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.sink import Sink
 from ysyry.stream_processors.steps import process
 from ysyry.stream_processors.tally import Tally
+from ysyry.stream_processors.worker_health import Watch
 
 _TAKE_MESSAGES = 1024
 _TAKE_SECONDS = 0.5
 _WRITE_PATIENCE_SECONDS = 60
-_STALL_SECONDS = 180
+_STOP_SECONDS = 20
 _IDLE_SECONDS = 30
 
 _log = logging.getLogger(__name__)
 
 
-def run(settings: KafkaSettings, corpus: Corpus, language_filter: LanguageFilter) -> None:
-    """Until SIGTERM or SIGINT."""
+def run(
+    settings: KafkaSettings, corpus: Corpus, language_filter: LanguageFilter, stop: threading.Event
+) -> None:
+    """Until `stop` is set."""
     topics.ensure_topic(settings)
-    asyncio.run(_serve(settings, Sink(corpus, language_filter), language_filter))
+    asyncio.run(_serve(settings, Sink(corpus, language_filter), language_filter, stop))
 
 
 def store(batch: Sequence[messages.Message], sink: Sink, language_filter: LanguageFilter) -> None:
@@ -50,23 +50,38 @@ def store(batch: Sequence[messages.Message], sink: Sink, language_filter: Langua
         retry=tenacity.retry_if_exception_type(CorpusError),
         wait=tenacity.wait_exponential(0.5, max=10),
         stop=tenacity.stop_after_delay(_WRITE_PATIENCE_SECONDS),
-        before_sleep=tenacity.before_sleep_log(_log, logging.WARNING),
+        before_sleep=_before_retry,
         reraise=True,
     )
     sink.tally = Tally()
     for posts in coalesced(messages.decode(batch)):
         sink.add(process(posts, language_filter))
         patiently(sink.flush_if_due)()
+        _note_progress()
     patiently(sink.flush)()
+    _note_progress()
+    metrics.count_outcomes(figures := sink.tally.as_json())
+    metrics.count_sources(sink.tally.sources)
     for reject in sink.tally.examples:
         _log.warning("rejected %s, position %s: %r", reject.origin, reject.position, reject.detail)
-    _log.info("%s", sink.tally)
+    _log.info("%s", sink.tally, extra=figures)
 
 
-async def _serve(settings: KafkaSettings, sink: Sink, language_filter: LanguageFilter) -> None:
-    stopping, writing = asyncio.Event(), asyncio.Lock()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+def _before_retry(attempts: tenacity.RetryCallState) -> None:
+    tenacity.before_sleep_log(_log, logging.WARNING)(attempts)
+    _note_progress(attempts.outcome and attempts.outcome.exception(), attempts.upcoming_sleep)
+
+
+def _note_progress(problem: object = None, rest: float = 0) -> None:
+    health.report("corpus", problem)
+    for part in ("worker", "consumer"):
+        health.beat(part, rest)
+
+
+async def _serve(
+    settings: KafkaSettings, sink: Sink, language_filter: LanguageFilter, stop: threading.Event
+) -> None:
+    writing, timed = asyncio.Lock(), metrics.BATCH_SECONDS.labels(settings.topic)
     with tempfile.TemporaryDirectory(prefix="ysyry-worker-") as scratch:
         app = _app(settings, scratch)
         topic = app.topic(
@@ -82,31 +97,39 @@ async def _serve(settings: KafkaSettings, sink: Sink, language_filter: LanguageF
                 ]
                 try:
                     async with writing:
-                        await asyncio.to_thread(store, batch, sink, language_filter)
+                        health.beat("worker")
+                        with timed.time():
+                            await asyncio.to_thread(store, batch, sink, language_filter)
+                        health.beat("worker", rest=_IDLE_SECONDS)
                 except Exception as error:
                     _abort(error)
                 for event in events:
                     await stream.ack(event)
 
-        _watch(app)
+        Watch(app, settings).start()
         starting = asyncio.create_task(_start(app))
         _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
-        while not stopping.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stopping.wait(), _IDLE_SECONDS)
+        while not stop.is_set():
+            await asyncio.to_thread(stop.wait, _IDLE_SECONDS)
             async with writing:
                 await asyncio.to_thread(_keep_up, sink)
-        await app.stop()
+        # Faust would wait without end for a broker that is away.
+        if (await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS))[1]:
+            _abort(YsyryError(f"could not leave the group within {_STOP_SECONDS} s"))
         starting.cancel()
 
 
 def _keep_up(sink: Sink) -> None:
     """What is due by the clock must happen even if no message comes."""
+    health.beat("worker")
     try:
         sink.flush()
         sink.log_activity()
+        health.report("corpus")
     except CorpusError as error:
         _log.warning("%s", error)
+        health.report("corpus", error)
+    health.beat("worker", rest=_IDLE_SECONDS)
 
 
 async def _start(app: Any) -> None:
@@ -147,27 +170,6 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
     )
 
 
-def _watch(app: Any) -> None:
-    """After a fatal group error Faust stays alive and idle, with its timers stopped."""
-    last_tick = time.monotonic()
-
-    @app.timer(1.0)  # type: ignore[untyped-decorator]
-    async def tick() -> None:
-        nonlocal last_tick
-        last_tick = time.monotonic()
-
-    def watch() -> None:
-        while not app.crashed and time.monotonic() - last_tick < _STALL_SECONDS:
-            time.sleep(1)
-        _abort(
-            YsyryError(f"Faust has stopped working: {app.crash_reason or 'its timers are silent'}")
-        )
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def _abort(error: Exception) -> NoReturn:
     """Not an exception, which Faust would catch, only to go on with the next messages."""
-    trace = None if isinstance(error, YsyryError) else error
-    _log.critical("%s. Stopping; unacknowledged messages will be read again", error, exc_info=trace)
-    os._exit(1)
+    health.abort(error, "Stopping; unacknowledged messages will be read again")

@@ -9,6 +9,7 @@ from ysyry.core.settings import SearchSettings
 from ysyry.storage import activity
 from ysyry.storage.corpus import Corpus
 from ysyry.storage.growth import growth
+from ysyry.storage.index import SearchIndex
 from ysyry.storage.search.frequencies import frequencies
 from ysyry.storage.search.indexed import IndexSearcher
 from ysyry.storage.search.query import Query, Searcher
@@ -24,6 +25,7 @@ class Holdings:
     def __init__(self, location: str, url: str | None) -> None:
         self._location = location
         self._index = IndexSearcher(SearchSettings.load(url=url)) if url else None
+        self._alias = SearchIndex(SearchSettings.load(url=url)) if url else None
         self._lock = threading.Lock()
         self._counted = lru_cache(64)(lambda _, *asked: frequencies(self._scanner, *asked))
         self._growth = lru_cache(1)(lambda _: growth(self._corpus))
@@ -36,6 +38,17 @@ class Holdings:
         """A Corpus is for one thread at a time. Searches have their own, and do not wait."""
         with self._lock:
             return use(self._corpus)
+
+    def check_corpus(self) -> None:
+        def refresh(corpus: Corpus) -> None:
+            with corpus.explaining_errors():
+                corpus.documents.refresh()
+
+        self.with_corpus(refresh)
+
+    def check_index(self) -> None:
+        if self._alias:
+            self._alias.current()
 
     def frequencies(self, query: Query, folded: bool) -> dict[str, Any]:
         return self._counted(self._scanner.files(), query, folded)

@@ -1,10 +1,12 @@
 """Puts the service together and runs it."""
 
+import asyncio
 import logging
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,9 +16,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from ysyry.app.service import exploring, identifying
+from ysyry.app.service import exploring, identifying, watching
 from ysyry.app.service.guard import Guard, is_loopback
 from ysyry.app.service.holdings import Holdings
+from ysyry.core import health
 from ysyry.core.errors import CorpusError, InputError, NoCorpusError, YsyryError
 from ysyry.core.settings import TokenSettings
 from ysyry.langid import LanguageFilter, identify, tag
@@ -25,12 +28,16 @@ from ysyry.stream_processors.review import UnknownSubjectError
 
 _PAGE = Path(__file__).with_name("page")
 _UPKEEP_SECONDS = 600
+# For the requests under way at a stop.
+_GRACE_SECONDS = 20
 
 _log = logging.getLogger(__name__)
 
 
-def serve(host: str, port: int, holdings: Holdings, language_filter: LanguageFilter) -> None:
-    """Until SIGTERM or Ctrl-C."""
+def serve(
+    host: str, port: int, holdings: Holdings, language_filter: LanguageFilter, stop: threading.Event
+) -> None:
+    """Until SIGTERM or Ctrl-C, which set `stop`."""
     secret = TokenSettings.load().token
     if not (secret or is_loopback(host)):
         raise YsyryError(
@@ -44,22 +51,36 @@ def serve(host: str, port: int, holdings: Holdings, language_filter: LanguageFil
         identify(["Maitei"], language_filter.model)
         tag(["Maitei"])
         threading.Thread(target=_keep_up, args=[holdings], daemon=True).start()
+        health.report("http", "starting")
+        threading.Thread(target=watching.probe, args=[holdings, stop], daemon=True).start()
         shown = f"[{host}]" if ":" in host else host
         _log.info("serving on http://%s:%d", shown, listener.getsockname()[1])
         options = uvicorn.Config(
-            app,
+            watching.Counted(app),
             log_config=None,
             access_log=False,
             server_header=False,
             proxy_headers=False,
             ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        uvicorn.Server(options).run([listener])
+        # The server takes the signals over while it runs, and would miss one that came before.
+        if not stop.is_set():
+            uvicorn.Server(options).run([listener])
+
+
+@asynccontextmanager
+async def _beating(_: FastAPI) -> AsyncIterator[None]:
+    beats = asyncio.create_task(watching.beat())
+    yield
+    beats.cancel()
 
 
 def _app(holdings: Holdings, language_filter: LanguageFilter) -> FastAPI:
     # FastAPI's own pages load their scripts from another host.
-    app = FastAPI(title="ysyry", version=version("ysyry"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="ysyry", version=version("ysyry"), docs_url=None, redoc_url=None, lifespan=_beating
+    )
     app.include_router(identifying.router(language_filter.model))
     app.include_router(exploring.router(holdings, language_filter))
     app.mount("/page", StaticFiles(directory=_PAGE))

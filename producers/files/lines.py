@@ -3,6 +3,7 @@
 import codecs
 import os
 import select
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,7 @@ BLOCK_BYTES = RECORD_BYTES
 # A line this long is no record at all, and the rest of its file is not read.
 HOPELESS_BYTES = 64 * 2**20
 _QUIET_SECONDS = 0.2
+_TRICKLE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,17 @@ class Block:
 
 
 def pieces(stream: BufferedIOBase, pipe: int | None) -> Iterator[bytes]:
-    """About BLOCK_BYTES at a time, or less when the pipe behind the stream falls quiet."""
+    """About BLOCK_BYTES at a time, or less when the pipe behind the stream is slow or quiet."""
     parts: list[bytes] = []
-    size = 0
+    size, due = 0, 0.0
     try:
         while part := stream.read1(BLOCK_BYTES - size):
+            due = due if parts else time.monotonic() + _TRICKLE_SECONDS
             parts.append(part)
             size += len(part)
-            if size >= BLOCK_BYTES or (pipe is not None and _is_quiet(pipe)):
+            if size >= BLOCK_BYTES or (
+                pipe is not None and (time.monotonic() > due or _is_quiet(pipe))
+            ):
                 yield b"".join(parts)
                 parts, size = [], 0
     except Exception:

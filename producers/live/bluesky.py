@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
+from ysyry.core import metrics
 from ysyry.core.errors import ServiceError, ServiceUnavailableError
 from ysyry.core.records import HELD, RECORD_BYTES, columns_of
 from ysyry.producers.http import rest_asked, user_agent
@@ -93,6 +94,7 @@ class Bluesky:
                 last = next(filter(None, map(_place, reversed(frames))))
                 time_us = max(last["time_us"], cursor["time_us"])
                 cursor, is_first = last | {"time_us": time_us, "url": self._url}, False
+                metrics.SOURCE_LAG.labels(self.name).set(max(time.time() - time_us / 1e6, 0))
             yield Step(self._posts(frames), cursor, gap)
 
     def _posts(self, frames: list[bytes]) -> pa.Table:

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Protocol
 
 import pyarrow as pa
 
+from ysyry.core import health
 from ysyry.core.errors import InputError, ServiceError, ServiceUnavailableError
+from ysyry.producers import source_health
 from ysyry.producers.delivery import Deliver, backoff, rest_until
 from ysyry.producers.live.journal import Journal
 
@@ -69,6 +71,8 @@ class Collector:
         """Until `stop` is set or no source is left. One that fails does not stop the others."""
         everything = [Progress(source) for source in sources]
         waiting = list(everything)
+        for source in sources:
+            source_health.expect(source.name)
         self._empty_outbox()
         while waiting:
             progress = min(waiting, key=lambda progress: progress.due)
@@ -84,9 +88,11 @@ class Collector:
         name = progress.source.name
         with closing(progress.source.read(self.journal.cursor(name))) as steps:
             while not self.stop.is_set():
+                health.beat("collector")
                 try:
                     step = next(steps)
                 except StopIteration as end:
+                    source_health.succeeded(name)
                     progress.failures, progress.due = 0, time.time() + end.value
                     return not self.once or end.value == 0
                 except (ServiceError, InputError) as error:
@@ -97,6 +103,9 @@ class Collector:
     def _take_step(self, progress: Progress, step: Step) -> None:
         if step.gap:
             _log.warning("%s: %s", progress.source.name, step.gap)
+            source_health.missed(progress.source.name)
+        if step.posts:
+            source_health.succeeded(progress.source.name, len(step.posts))
         if self.journal.advance(progress.source.name, step.cursor, step.posts):
             progress.failures = 0
         self._empty_outbox()
@@ -107,6 +116,7 @@ class Collector:
 
     def _failed(self, progress: Progress, error: Exception) -> bool:
         name = progress.source.name
+        source_health.failed(name, error)
         if isinstance(error, ServiceUnavailableError):
             progress.failures += 1
             pause = max(error.seconds or 0, backoff(progress.failures, _LONGEST_BACKOFF))

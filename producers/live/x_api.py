@@ -10,6 +10,7 @@ import requests
 import tweepy
 from urllib3.exceptions import MaxRetryError
 
+from ysyry.core import metrics
 from ysyry.core.errors import ServiceError, ServiceUnavailableError
 from ysyry.producers.http import Session, rest_asked, server_time
 from ysyry.producers.json_records import parse
@@ -50,6 +51,7 @@ class Budget:
     def __init__(self, ledger: Journal, cap: float, price: float) -> None:
         self.cap, self.price = cap, price
         self._ledger = ledger
+        self._export()
 
     def month(self) -> dict[str, float]:
         """This month's `dollars`, `posts` and how many of those were `kept`."""
@@ -62,6 +64,11 @@ class Budget:
         booked = self.month()
         added = {"dollars": posts * self.price, "posts": posts, "kept": kept}
         self._ledger.advance(_month(), {k: max(round(booked[k] + added[k], 9), 0) for k in added})
+        self._export()
+
+    def _export(self) -> None:
+        metrics.SPENT.labels("x").set(self.month()["dollars"])
+        metrics.BUDGET_LEFT.labels("x").set(max(self.affordable(), 0))
 
     def seconds_to_renewal(self) -> float:
         first = datetime.now(UTC).replace(day=1, hour=0, minute=0, second=0)

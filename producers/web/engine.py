@@ -13,6 +13,7 @@ from typing import Any
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
+from ysyry.core import logs
 from ysyry.producers.http import user_agent
 from ysyry.producers.web.addresses import PublicResolver
 from ysyry.producers.web.fetcher import AGENT, Download
@@ -45,11 +46,20 @@ _SETTINGS = {
 Task = Callable[[State, Download], Awaitable[Any]]
 
 
-def run_tasks(tasks: Sequence[Task], path: str, contact: str | None, results: Connection) -> None:
+def run_tasks(
+    tasks: Sequence[Task],
+    path: str,
+    contact: str | None,
+    results: Connection,
+    pulse: Any,
+    logs_in_json: bool,
+) -> None:
     """The child process. It sends each task's result, or its exception, as the task ends."""
     # Its parent decides when it stops, and it does not outlive its parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    logs.configure(logs_in_json)
+    logs.log_everything()
     state = State(path)
 
     class Tasks(Spider):
@@ -66,7 +76,9 @@ def run_tasks(tasks: Sequence[Task], path: str, contact: str | None, results: Co
                         logging.getLogger(__name__).exception("a crawl failed")
                         results.send(RuntimeError(repr(error)))
 
+            beats = asyncio.create_task(_beat(pulse))
             await asyncio.gather(*map(run, tasks))
+            beats.cancel()
             return
             yield
 
@@ -76,6 +88,12 @@ def run_tasks(tasks: Sequence[Task], path: str, contact: str | None, results: Co
         logging.getLogger(library).setLevel(logging.CRITICAL)
     process.crawl(Tasks)
     process.start(install_signal_handlers=False)
+
+
+async def _beat(pulse: Any) -> None:
+    while True:
+        pulse.value += 1
+        await asyncio.sleep(1)
 
 
 def _end_with_parent() -> None:

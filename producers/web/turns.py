@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ysyry.core import health, logs
 from ysyry.core.errors import YsyryError
 from ysyry.producers.delivery import Deliver
 from ysyry.producers.json_records import read_records
@@ -22,6 +23,7 @@ from ysyry.producers.web.state import Parcel, State
 _DELIVERY_SECONDS = 2.0
 _DELIVERY_BYTES = 16 * 2**20
 _POLL_SECONDS = 0.1
+_START_SECONDS = 30
 
 
 def run_turn(
@@ -30,13 +32,20 @@ def run_turn(
     """Yields the tasks' results. `deliver` returns once its records are durable."""
     context = multiprocessing.get_context("spawn")
     results, sender = context.Pipe(duplex=False)
-    child = context.Process(target=run_tasks, args=(tasks, str(path), contact, sender), daemon=True)
+    # The child counts in this while its event loop turns. Each download has its own time limit.
+    pulse, counted = context.RawValue("L"), 0
+    arguments = tasks, str(path), contact, sender, pulse, logs.is_json()
+    child = context.Process(target=run_tasks, args=arguments, daemon=True)
     with closing(State(path)) as state:
         child.start()
         sender.close()
+        health.beat("collector", rest=_START_SECONDS)
         try:
             waiting, delivered_at = len(tasks), time.monotonic()
             while waiting and not stop.is_set():
+                if pulse.value != counted:
+                    counted = pulse.value
+                    health.beat("collector", rest=1)
                 if results.poll(_POLL_SECONDS):
                     if isinstance(result := results.recv(), Exception):
                         raise YsyryError(f"the crawl failed: {result}")
@@ -61,6 +70,7 @@ def _empty_outbox(state: State, deliver: Deliver, once: bool) -> None:
         state.delivered(parcels[-1])
         if once:
             return
+        health.beat("collector")
 
 
 def _posts(parcels: list[Parcel]) -> Iterator[pa.Table]:
