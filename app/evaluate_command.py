@@ -32,6 +32,7 @@ _PLACES = 4
     help="Repeat it for several references.",
 )
 @click.option("--domains", type=_INPUT, metavar="FILE", help="Names each line's domain.")
+@click.option("--by-length", is_flag=True, help="Score short and long lines apart.")
 @click.option(
     "--language",
     "-l",
@@ -60,6 +61,7 @@ def evaluate(
     systems: tuple[Path, ...],
     references: tuple[Path, ...],
     domains: Path | None,
+    by_length: bool,
     language: str | None,
     metrics: str,
     beta: float,
@@ -79,6 +81,7 @@ def evaluate(
     """
     from ysyry.core.texts import STANDARD_INPUT
     from ysyry.training import evaluation as scoring
+    from ysyry.training.evaluation import lengths
     from ysyry.training.evaluation.preparation import typing_mismatches
     from ysyry.training.evaluation.report import html_report
     from ysyry.training.evaluation.translations import domain_files
@@ -87,6 +90,8 @@ def evaluate(
         raise click.UsageError("name a file of translations, or pipe them in")
     if math.isnan(beta) or 0 < resamples < 40:
         raise click.UsageError("--beta must be a number, and --resamples either 0 or at least 40")
+    if by_length and (domains or references[0].is_dir()):
+        raise click.UsageError("--by-length takes the place of domains: give only files")
     systems = systems or (STANDARD_INPUT,)
     files = [file for each in domain_files([*references, *systems]).values() for file in each]
     _check_outputs([path for path in (sentences, report) if path], [*files, domains or files[0]])
@@ -95,6 +100,8 @@ def evaluate(
         how = scoring.Preparation(how.normalize, True, True, True, how.max_words or _CLEAN_WORDS)
     read = scoring.read_translations(systems, references, domains, encoding)
     translations = scoring.prepare(read, how)
+    if by_length:
+        translations = lengths.by_length(translations)
     if dropped := len(read.numbers) - len(translations.numbers):
         terminal.note(f"left out {dropped:,} of {len(read.numbers):,} lines")
     for mismatch in typing_mismatches(translations):

@@ -267,3 +267,19 @@ def test_a_short_run_loads_nothing_heavy(pair):
     imports = subprocess.run([*command, "-r", pair[1]], capture_output=True, text=True, check=True)
     assert "sacrebleu" in imports.stderr
     assert not [name for name in ("numba", "nltk", "gensim", "pyarrow") if name in imports.stderr]
+
+
+def test_scores_by_length(ysyry):
+    long = " ".join(f"palabra{number}" for number in range(30))
+    reference = write(ysyry.folder / "wanted.es", f"{long}\nHola amigo\n{long} más\n")
+    given = write(ysyry.folder / "given.txt", f"{long}\nChau\n{long} más\n")
+    rows = ysyry.json("evaluate", given, "-r", reference, "--by-length", "--report", "page.html")
+    assert [(row["domain"], row["lines"], row["chrf"] > 50) for row in rows] == [
+        ("up to 5 words", 1, False),
+        ("21-40 words", 2, True),
+        ("all", 3, True),
+    ]
+    dots = lxml.html.parse(ysyry.folder / "page.html").xpath("//figure//circle")
+    short, *longer = ([int(dot.get(axis)) for axis in ("cx", "cy")] for dot in dots)
+    assert [(x > short[0], y) for x, y in longer] == [(True, 0), (True, 0)]
+    assert short[1] > 200

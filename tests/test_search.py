@@ -22,6 +22,7 @@ from ysyry.storage.search.query import Page, Query, all_hits
 from ysyry.storage.search.scanning import CorpusSearcher
 from ysyry.storage.search_server import SearchServer
 from ysyry.stream_processors.reprocess import reprocess
+from ysyry.training.inputs import Source
 
 FRAME = "Ndaikuaái oĩpa ko'ápe"
 WORDS = {
@@ -283,3 +284,22 @@ def test_a_server_that_is_down(ysyry, daemon, corpus):
     running = daemon("indexer", "--elasticsearch", url)
     wait_for(lambda: running.log().count("trying again") >= 2)
     assert running.stop() == 0
+
+
+def test_training_reads_the_same_text_from_the_index_as_from_the_corpus(
+    corpus, index, search_url, tmp_path
+):
+    news = [article(name, code) for name in STORIES for code in ("gn", "es")]
+    ingest(corpus, [*numbered_posts(1200), *news], tmp_path)
+    indexer.synchronise(corpus, index)
+    for query in (None, "millones", "nothing"):
+        stored_, indexed_ = (
+            source.read(["train"], ["validation", "test"])
+            for source in (
+                Source(str(corpus.location), query=query),
+                Source(None, search_url, query),
+            )
+        )
+        assert [each[:2] for each in indexed_] == [each[:2] for each in stored_]
+        assert any(len(each.pairs) for each in indexed_) == (query != "nothing")
+    assert indexed_[0].record["index"]["name"] == index.current().name

@@ -274,6 +274,6 @@ def test_a_missing_extra_gives_its_install_command(snapshot, monkeypatch):
 def test_the_daemons_do_not_import_the_extra():
     code = (
         "import sys, ysyry.app.cli, ysyry.stream_processors.worker, ysyry.storage.indexer;"
-        "print({'gensim', 'matplotlib'} & set(sys.modules))"
+        "print({'gensim', 'matplotlib', 'torch', 'ctranslate2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

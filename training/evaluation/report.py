@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from itertools import groupby
 
+from ysyry.training.evaluation.lengths import scatter_plots
 from ysyry.training.evaluation.metrics import COMBINED, decimals
 from ysyry.training.evaluation.scoring import SIGNIFICANCE, Estimate, Evaluation, Result
 
@@ -34,6 +35,9 @@ code { overflow-wrap: anywhere }
 .charts table { font-size: 13px; break-inside: avoid }
 .bar { width: 100% }
 svg { display: block; width: 100%; min-width: 4rem; height: 18px; overflow: visible }
+figure { margin: 0 }
+figcaption { font-weight: 600; overflow-wrap: anywhere }
+figure svg { height: auto }
 line { stroke: #1b1b1b }
 </style></head><body>
 <h1>Translation scores</h1>
@@ -83,6 +87,9 @@ def html_report(evaluation: Evaluation, steps: Sequence[str] = ()) -> str:
             '<div class="charts">',
             *(_chart(evaluation, compared, metric, True) for metric in titles),
         ]
+    if "chrf" in titles:
+        parts += [f"</div><h2>{escape(titles['chrf'])} of each line, by its length</h2>"]
+        parts += ['<div class="charts">', *scatter_plots(evaluation)]
     parts += ["</div><h2>Signatures</h2><ul>"]
     parts += [f"<li><code>{escape(each)}</code></li>" for each in evaluation.signatures.values()]
     if COMBINED in titles:
