@@ -7,6 +7,7 @@ import json
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -18,18 +19,17 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from kafka import KafkaProducer
 
 from benchmarks.kafka_group import Group
-from benchmarks.processes import YSYRY, ysyry
+from benchmarks.processes import YSYRY, running, ysyry
 from benchmarks.stream import DATA, cld2, machine, mixed_posts, seconds
 from deploy import servers
 from ysyry.core.settings import KafkaSettings
 from ysyry.producers.topics import ensure_topic
-from ysyry.storage.corpus import Corpus
 from ysyry.training.langid import read_sources
 
-JSON_MESSAGES = 50_000
+JSON_MESSAGES = 100_000
+_PEERS = (sys.executable, "-m", "benchmarks.pipelines")
 
 
 def write_inputs(texts: list[str], folder: Path) -> None:
@@ -60,34 +60,38 @@ def embedded(path: Path) -> float:
         return ysyry("ingest", path, "--corpus", corpus).seconds
 
 
+def datatrove(shards: Path) -> float:
+    with tempfile.TemporaryDirectory() as output:
+        command = [*_PEERS, "datatrove", str(shards), output]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+
+
 @contextmanager
-def worker(broker: str, corpus: str) -> Iterator[Group]:
+def worker(broker: str, corpus: str, is_peer: bool = False) -> Iterator[tuple[Group, int]]:
+    """One that has joined its group, and its process."""
     name = f"benchmark-{uuid.uuid4().hex}"
     os.environ.update(YSYRY_KAFKA_TOPIC=name, YSYRY_KAFKA_GROUP=name)
     settings = KafkaSettings.load(brokers=broker)
     ensure_topic(settings)
-    command = [YSYRY, "worker", "--kafka", broker, "--corpus", corpus]
+    ours = [YSYRY, "worker", "--kafka", broker, "--corpus", corpus]
     with (
-        subprocess.Popen(command, stderr=subprocess.DEVNULL) as process,
+        running(*[*_PEERS, "quix", broker, name, corpus] if is_peer else ours) as process,
         closing(Group(settings)) as group,
     ):
-        try:
-            while not group.assignments():
-                time.sleep(0.1)
-            yield group
-        finally:
-            process.terminate()
+        while not group.assignments():
+            time.sleep(0.1)
+        yield group, process
 
 
-def through_kafka(broker: str, publish: Callable[[KafkaSettings], None]) -> float:
+def through_kafka(broker: str, publish: Callable[[KafkaSettings], None], is_peer: bool) -> float:
     """From the publisher's start until one running worker has committed the last offset."""
-    with tempfile.TemporaryDirectory() as corpus, worker(broker, corpus) as group:
+    with tempfile.TemporaryDirectory() as corpus, worker(broker, corpus, is_peer) as (group, _):
         started = time.perf_counter()
         publish(group.settings)
         while group.lag():
             time.sleep(0.1)
         elapsed = time.perf_counter() - started
-        if not Corpus(corpus).stats()["documents"]:
+        if not any(Path(corpus).rglob("*.parquet")):
             raise RuntimeError("the worker stored nothing")
         return elapsed
 
@@ -96,11 +100,15 @@ def publish_file(path: Path, settings: KafkaSettings) -> None:
     ysyry("ingest", path, "--kafka", settings.brokers)
 
 
-def publish_lines(lines: list[bytes], settings: KafkaSettings) -> None:
-    with closing(KafkaProducer(bootstrap_servers=settings.brokers, linger_ms=20)) as producer:
-        for line in lines:
-            producer.send(settings.topic, line)
-        producer.flush()
+def publish_messages(values: list[bytes], settings: KafkaSettings) -> None:
+    """With librdkafka, which Quix Streams brings, so that the publisher is not what is timed."""
+    from confluent_kafka import Producer
+
+    queue = {"linger.ms": 20, "queue.buffering.max.messages": len(values)}
+    producer = Producer({"bootstrap.servers": settings.brokers, **queue})
+    for value in values:
+        producer.produce(settings.topic, value)
+    producer.flush()
 
 
 def main() -> None:
@@ -131,14 +139,22 @@ def main() -> None:
             report(f"Embedded, `{path.name}`", count, partial(embedded, path))
         report("Embedded, all Guaraní", count // 4, partial(embedded, guarani / "posts.jsonl"))
         report("Embedded, a small file", 100, partial(embedded, small / "posts.jsonl"))
-        lines = (usual / "posts.jsonl").read_bytes().splitlines()[:JSON_MESSAGES]
+        lines = (usual / "posts.jsonl").read_bytes().splitlines()
+        (shards := Path(scratch, "shards")).mkdir()
+        for number in range(2):
+            (shards / f"{number}.jsonl").write_bytes(b"\n".join(lines[number::2]))
+        report("datatrove with CLD2, two processes", count, partial(datatrove, shards))
+        single = partial(publish_messages, lines[:JSON_MESSAGES])
+        arrays = [b"[%s]" % b",".join(lines[n : n + 1000]) for n in range(0, count, 1000)]
         with servers.kafka(servers.free_port()) as broker:
             for name, posts, publish in (
                 ("Kafka", count, partial(publish_file, usual / "posts.jsonl")),
                 ("Kafka, all Guaraní", count // 4, partial(publish_file, guarani / "posts.jsonl")),
-                ("Kafka, one JSON record a message", len(lines), partial(publish_lines, lines)),
+                ("Kafka, a JSON record a message", min(count, JSON_MESSAGES), single),
+                ("Quix Streams, a record a message", count, partial(publish_messages, lines)),
+                ("Quix Streams, 1,000 a message", count, partial(publish_messages, arrays)),
             ):
-                report(name, posts, partial(through_kafka, broker, publish))
+                report(name, posts, partial(through_kafka, broker, publish, "Quix" in name))
 
 
 if __name__ == "__main__":

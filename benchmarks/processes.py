@@ -1,5 +1,6 @@
 """Runs `ysyry` as users do, and measures it."""
 
+import os
 import re
 import subprocess
 import sys
@@ -22,10 +23,32 @@ class Cost(NamedTuple):
 
 def peak_megabytes(process: int | str = "self") -> float:
     """From Linux's own count. getrusage would include the peak of whoever started the process."""
+    return _megabytes(process, "VmHWM")
+
+
+def resident_megabytes(process: int) -> float:
+    return _megabytes(process, "VmRSS")
+
+
+def cpu_seconds(process: int) -> float:
+    user, system = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _megabytes(process: int | str, field: str) -> float:
     with suppress(OSError, IndexError):
         status = Path(f"/proc/{process}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1000
+        return int(re.findall(rf"{field}:\s*(\d+)", status)[0]) / 1000
     return 0
+
+
+@contextmanager
+def running(*command: str) -> Iterator[int]:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process.pid
+        finally:
+            process.terminate()
 
 
 def ysyry(*arguments: object) -> Cost:
