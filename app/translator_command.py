@@ -4,6 +4,7 @@ import atexit
 import gc
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,7 +36,9 @@ _POSITIVE = click.FloatRange(0, 10**6, min_open=True)
 _FROM_SCRATCH = ("vectors", "subwords", "width", "layers", "dropout")
 
 
-def _setting(name: str, kind: click.ParamType, about: str = "") -> Any:
+def _setting(
+    name: str, kind: click.ParamType, about: str = ""
+) -> Callable[[options.Command], options.Command]:
     """Overrides the field of the same name. A resumed run otherwise keeps its own."""
     usual = (asdict(Recipe()) | asdict(Budget()))[name.removeprefix("--").replace("-", "_")]
     return click.option(name, type=kind, help=f"{about} [default: {usual}]" if usual else about)

@@ -73,7 +73,7 @@ def _commands(count: int) -> dict[str, str]:
 def _functions(count: int) -> dict[str, str]:
     posts, guarani, spanish = _texts(count)
     page, words = "\n\n".join(posts), " ".join(guarani).split()
-    variants = read_pairs(min(count, _TEXT_LINES))
+    variants = spelling.read_pairs(DATA / "spelling" / "post-scriptum17.dev.tsv")[: len(guarani)]
     speller = spelling.learn(variants)
     calls: dict[str, Callable[[], object]] = {
         "`langid.identify`": partial(langid.identify, posts),
@@ -93,10 +93,6 @@ def _functions(count: int) -> dict[str, str]:
         name: f"{1000 * median(seconds(call) for _ in range(runs)):,.1f} ms"
         for name, call in calls.items()
     }
-
-
-def read_pairs(count: int) -> list[tuple[str, str]]:
-    return list(spelling.read_pairs(next((DATA / "spelling").glob("*train*"))))[:count]
 
 
 def main() -> None:

@@ -91,9 +91,9 @@ def _read_index(url: str, query: str | None, groups: Sequence[Sequence[str]]) ->
         batches = list(rows.documents(documents)), list(rows.pairs(pairs, articles))
 
     def of(splits: Sequence[str]) -> Inputs:
-        is_wanted = pc.field("split").isin([SPLITS.index(split) for split in splits])
+        tests = [pc.field("split") == SPLITS.index(split) for split in splits]
         tables = [
-            _as_texts([part.filter(is_wanted) for part in parts], columns)
+            _as_texts([part.filter(test) for test in tests for part in parts], columns)
             for parts, columns in zip(batches, (DOCUMENT_COLUMNS, PAIR_COLUMNS), strict=True)
         ]
         checksum = hashlib.sha256()

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -29,12 +30,8 @@ class Found:
 
 def found(searcher: IndexSearcher, query: str | None) -> tuple[Found, Found, Found]:
     """The documents, the sentence pairs, and the pairs' articles, which give them their split."""
-    documents, pairs = (
-        Found(all_hits(searcher, Query(query, limit=sys.maxsize, kind=kind)), schema)
-        for kind, schema in (
-            ("document", VISIBLE_DOCUMENTS),
-            ("sentence_pair", VISIBLE_SENTENCE_PAIRS),
-        )
-    )
+    every = partial(Query, query, limit=sys.maxsize)
+    documents = Found(all_hits(searcher, every(kind="document")), VISIBLE_DOCUMENTS)
+    pairs = Found(all_hits(searcher, every(kind="sentence_pair")), VISIBLE_SENTENCE_PAIRS)
     articles = pairs.rows["guarani_id"].drop_null().unique().to_pylist()
     return documents, pairs, Found(searcher.with_ids(articles), VISIBLE_DOCUMENTS)

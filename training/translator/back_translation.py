@@ -17,7 +17,7 @@ def back_translated(
     most: int,
     should_stop: Callable[[], bool],
 ) -> list[Pair]:
-    chosen, pairs = random.Random(0).sample(sentences, min(most, len(sentences))), []
+    chosen, pairs = random.Random(0).sample(sentences, min(most, len(sentences))), list[Pair]()
     for start in range(0, len(chosen), _AT_ONCE):
         real = chosen[start : start + _AT_ONCE]
         made = engine.translate(real, other(language), beam=1)

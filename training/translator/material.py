@@ -38,7 +38,7 @@ class Material(NamedTuple):
 
 
 def gather(
-    train: Inputs, validation: Inputs, alone: dict[Language, Sequence[str]], uses_all: bool
+    train: Inputs, validation: Inputs, alone: dict[Language, list[str]], uses_all: bool
 ) -> Material:
     """With `uses_all`, the validation pairs that are not drawn for dev are learned from too."""
     left_out = Counter[str]()

@@ -102,8 +102,8 @@ def _seed_embeddings(network: Network, path: Path) -> None:
     counts = np.fromiter(map(len, pieces), np.int64)
     rows = np.repeat(np.arange(len(words)) % len(space.words), counts)
     shares = torch.sparse_coo_tensor(
-        np.stack([np.concatenate(pieces), rows]),
-        np.repeat(1 / np.maximum(counts, 1) ** 4, counts).astype(np.float32),
+        torch.from_numpy(np.stack([np.concatenate(pieces), rows])),
+        torch.from_numpy(np.repeat(1 / np.maximum(counts, 1) ** 4, counts)).float(),
         (len(weights), len(space.words)),
         check_invariants=True,
     )

@@ -22,7 +22,7 @@ class Recipe:
     pretrained: str | None = None
     vectors: tuple[str, ...] = ()
     subwords: int = 4096
-    width: int = 256
+    width: int = 192
     layers: int = 3
     dropout: float = 0.1
     learning_rate: float | None = None

@@ -8,6 +8,7 @@ from typing import Any
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
+from ysyry.core.errors import InputError
 from ysyry.training.translator.recipe import Language, other
 
 PAD, END, UNKNOWN = "<pad>", "</s>", "<unk>"
@@ -90,7 +91,9 @@ class Subwords:
         return [self.id(_NLLB_CODES[into])] if self._is_nllb else []
 
     def id(self, token: str) -> int:
-        return int(self.tokenizer.token_to_id(token))
+        if (number := self.tokenizer.token_to_id(token)) is None:
+            raise InputError(f"the model's tokenizer has no {token}")
+        return int(number)
 
 
 def _with_pieces(tokenizer: Tokenizer, pieces: Sequence[str]) -> Tokenizer:
