@@ -82,6 +82,14 @@ class TokenSettings(_Settings):
     # As host=token, with commas between instances.
     mastodon_tokens: SecretStr | None = None
 
+    def by_instance(self) -> dict[str, str]:
+        listed = self.mastodon_tokens.get_secret_value() if self.mastodon_tokens else ""
+        entries = [entry.partition("=") for entry in listed.split(",") if entry.strip()]
+        if any(not token.strip("= ") for _, _, token in entries):
+            place = settings_file.current().place_of("YSYRY_MASTODON_TOKENS")
+            raise YsyryError(f"{place} must be HOST=TOKEN, with commas between several")
+        return {name.strip().lower(): token for name, _, token in entries}
+
 
 class _Connection(_Settings):
     username: str | None = None

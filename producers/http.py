@@ -21,18 +21,23 @@ def user_agent(contact: str | None) -> str:
     return f"ysyry/{version('ysyry')}" + (f" (+{' '.join(contact.split())})" if contact else "")
 
 
+def checked_token(token: str, service: str) -> str:
+    """The libraries' own complaint would quote it."""
+    token = token.strip().removeprefix("Bearer ")
+    if not (token.isascii() and token.isprintable()):
+        raise YsyryError(f"the token for {service} has a character that no token has")
+    return token
+
+
 class Session(requests.Session):
     """With a `base`, every request goes there whatever host it names, and is not redirected."""
 
     def __init__(self, contact: str | None, base: str = "", token: str | None = None) -> None:
         super().__init__()
         self.headers["User-Agent"] = user_agent(contact)
-        self._base, self._token = base.rstrip("/"), token and token.strip().removeprefix("Bearer ")
+        self._base, self._token = base.rstrip("/"), token and checked_token(token, base)
         if self._token:
             parts = urlsplit(base)
-            # The libraries' own complaint would quote it.
-            if not (self._token.isascii() and self._token.isprintable()):
-                raise YsyryError(f"the token for {base} has a character that no token has")
             if parts.scheme != "https" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
                 raise YsyryError(f"a token is sent only over https, and not to {base}")
             self.auth = self._sign
@@ -63,13 +68,15 @@ class Session(requests.Session):
         return request
 
 
-def rest_asked(headers: Mapping[str, str], reset_name: str = "") -> float | None:
+def rest_asked(
+    headers: Mapping[str, str], reset_name: str = "", longest: float = _LONGEST_REST
+) -> float | None:
     """Seconds, from Retry-After or from the time at which a rate limit resets."""
     with suppress(ValueError):
         if (after := headers.get("Retry-After", "").strip()).isdigit():
-            return min(float(after), _LONGEST_REST)
+            return min(float(after), longest)
         until = parse_time(after or headers.get(reset_name, "")).timestamp()
-        return min(max(until - server_time(headers), 0) + 1, _LONGEST_REST)
+        return min(max(until - server_time(headers), 0) + 1, longest)
     return None
 
 

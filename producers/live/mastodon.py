@@ -38,7 +38,9 @@ class Mastodon:
         parts = urlsplit(instance if "://" in instance else f"https://{instance}")
         self._host = parts.netloc.rpartition("@")[2].lower()
         self.name = f"mastodon:{self._host}{'/local' if local else ''}"
-        self._session = Session(contact, f"{parts.scheme}://{self._host}", _token_for(self._host))
+        # A token goes only to the instance that it is named for.
+        token = TokenSettings.load().by_instance().get(self._host)
+        self._session = Session(contact, f"{parts.scheme}://{self._host}", token)
         self._asked = {"limit": str(_PAGE_POSTS)} | ({"local": "true"} if local else {})
         # Mastodon's ids begin with their time. Other servers' do not, and start at their newest.
         self._start = (
@@ -126,14 +128,3 @@ class Mastodon:
             "licence": "Its author's copyright; the terms of its instance",
             "author": name if "@" in name else f"{name}@{self._host}",
         }
-
-
-def _token_for(host: str) -> str | None:
-    """A token goes only to the instance that it is named for."""
-    tokens = TokenSettings.load().mastodon_tokens
-    entries = (
-        [entry.partition("=") for entry in tokens.get_secret_value().split(",")] if tokens else []
-    )
-    if any(name.strip() and not token.strip("=") for name, _, token in entries):
-        raise ServiceError("YSYRY_MASTODON_TOKENS must be HOST=TOKEN, with commas between several")
-    return next((token for name, _, token in entries if name.strip().lower() == host), None)

@@ -8,7 +8,6 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
 from protego import Protego
@@ -16,8 +15,8 @@ from scrapy import Request
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
-from ysyry.core.dates import parse_time
 from ysyry.core.urls import site_of
+from ysyry.producers.http import rest_asked
 from ysyry.producers.web import addresses
 from ysyry.producers.web.markup import absolute
 from ysyry.producers.web.pages import PAGE_BYTES
@@ -122,7 +121,8 @@ class Fetcher:
                 continue
             if response.status < 500 and response.status not in (408, 429):
                 return response
-            rest = _retry_after(response) or attempt * max(self._delay, 0.1)
+            told = {name: header(response, name) for name in ("Retry-After", "Date")}
+            rest = rest_asked(told, longest=_LONGEST_REST) or attempt * max(self._delay, 0.1)
             if rest > max(_LONGEST_WAIT, attempt * self._delay):
                 raise SiteError(f"it asks for a rest of {rest:,.0f} s", time.time() + rest)
             self._rested_at = time.monotonic() + rest
@@ -157,11 +157,3 @@ def _redirected(response: Response) -> str:
     if (target := absolute(location, response.url)) is None:
         raise PageError("off_site", f"leads to {location[:200]!r}")
     return target
-
-
-def _retry_after(response: Response) -> float | None:
-    value = header(response, "Retry-After").strip()
-    with suppress(ValueError):
-        rest = float(value) if value.isdigit() else parse_time(value).timestamp() - time.time()
-        return min(max(rest, 0), _LONGEST_REST)
-    return None
