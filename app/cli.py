@@ -14,6 +14,7 @@ from ysyry.app import (
     corpus_commands,
     crawl_commands,
     daemon_commands,
+    doctor_command,
     evaluate_command,
     export_command,
     forget_command,
@@ -59,6 +60,7 @@ for command in (
     daemon_commands.worker,
     daemon_commands.indexer,
     daemon_commands.serve,
+    doctor_command.doctor,
 ):
     cli.add_command(command)
 language_commands.train.add_command(spelling_commands.spelling)

@@ -9,6 +9,8 @@ from click.core import ParameterSource
 from ysyry.app import options, terminal
 from ysyry.core import logs, settings_file
 
+LOG_FORMATS = ("text", "json")
+
 _START_SECONDS = 60
 
 
@@ -40,7 +42,7 @@ monitoring = options.together(
     ),
     click.option(
         "--log-format",
-        type=click.Choice(["text", "json"]),
+        type=click.Choice(LOG_FORMATS),
         default="text",
         envvar="YSYRY_LOG_FORMAT",
         show_envvar=True,

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+FILTERS = ("both", "model", "wordlist")
+
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def apply(command: Command) -> Command:
@@ -83,7 +85,7 @@ filtering = together(
     click.option(
         "--filter",
         "mode",
-        type=click.Choice(["both", "model", "wordlist"]),
+        type=click.Choice(FILTERS),
         default="both",
         envvar="YSYRY_FILTER",
         help="`both`: what the model accepts, and the list's A and B. `wordlist`: A, B and C.",

@@ -78,19 +78,21 @@ def _read(path: Path) -> SettingsFile:
     import tomllib
 
     try:
-        tables = tomllib.loads(read_text(path, advice="save it as UTF-8"))
+        tables = tomllib.loads(text := read_text(path, advice="save it as UTF-8"))
     except OSError as error:
         raise InputError(f"cannot read the settings in {path}: {error.strerror}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         is_escape = "hex value" in str(error) or "Unescaped" in str(error)
         advice = _BACKSLASHES if is_escape else 'write each setting as key = "value"'
+        if "\xa0" in text:
+            advice = "it has a no-break space, as text copied from a page may; type a plain one"
         raise InputError(f"{path}: not TOML: {error}; {advice}") from None
     values = {}
     for key, value in _flattened(tables):
         if key not in VARIABLES:
             raise InputError(f"{path}: unknown key {key!r}{_suggestion(_keys_like(key))}")
-        if text := _as_text(path, key, value):
-            values[VARIABLES[key]] = text
+        if given := _as_text(path, key, value):
+            values[VARIABLES[key]] = given
     return SettingsFile(path, values)
 
 
