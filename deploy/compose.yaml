@@ -6,12 +6,25 @@ x-daemon: &daemon
     context: ..
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
-  stop_grace_period: 60s
+  stop_grace_period: 90s
   volumes:
     - corpus:/data
-  environment:
+  environment: &settings
     YSYRY_KAFKA: kafka:19092
     YSYRY_ELASTICSEARCH: http://elasticsearch:9200
+    YSYRY_STATE: /data/state
+    YSYRY_MONITOR: 0.0.0.0:9464
+    YSYRY_LOG_FORMAT: json
+  # Docker only shows this. A daemon that stays stuck exits by itself, and is then restarted.
+  healthcheck:
+    test:
+      - CMD
+      - python
+      - -c
+      - import urllib.request as r; r.urlopen("http://127.0.0.1:9464/readyz", timeout=5)
+    interval: 30s
+    timeout: 10s
+    start_period: 60s
 
 services:
   kafka:
@@ -72,6 +85,28 @@ services:
     command: indexer
     depends_on:
       elasticsearch:
+        condition: service_healthy
+
+  # Needs YSYRY_TOKEN, since it listens beyond its container's loopback.
+  serve:
+    <<: *daemon
+    profiles: [serve]
+    command: serve --host 0.0.0.0
+    environment:
+      <<: *settings
+      YSYRY_TOKEN: ${YSYRY_TOKEN:-}
+    ports:
+      - 127.0.0.1:8000:8000
+    depends_on:
+      elasticsearch:
+        condition: service_healthy
+
+  bluesky:
+    <<: *daemon
+    profiles: [collect]
+    command: collect bluesky --json --kafka kafka:19092
+    depends_on:
+      kafka:
         condition: service_healthy
 
 volumes:

@@ -50,6 +50,7 @@ def test_a_worker_at_work_and_on_a_disk_that_hangs(ysyry, corpus, daemon, broker
     assert worker.metric("ysyry_records_total", reason="not_guarani") == 1
     assert worker.metric("ysyry_batch_seconds_count") >= 1
     wait_for(lambda: group.lag() == 0 == worker.metric("ysyry_kafka_lag_messages"))
+    worker.assert_feeds_alerts("worker")
 
     with hanging(corpus):
         feed.write(jsonl(numbered_posts(50, 10)).encode())
@@ -104,6 +105,7 @@ def test_the_indexer_in_an_outage_at_work_and_stuck(corpus, daemon, opensearch):
     indexer.await_ready()
     assert indexer.metric("ysyry_index_changes_total", action="indexed") == 4
     wait_for(lambda: indexer.metric("ysyry_index_lag_seconds") < 1)
+    indexer.assert_feeds_alerts("indexer")
 
     with hanging(corpus):
         indexer.await_stuck("indexer")
@@ -122,6 +124,7 @@ def test_the_service_at_work_and_stuck(corpus, daemon):
     wait_for(lambda: service.metric("ysyry_http_requests_total", route="other", status="404") == 1)
     assert service.metric("ysyry_http_requests_total", route="/search", status="200") == 2
     assert service.metric("ysyry_http_request_seconds_count") == 3
+    service.assert_feeds_alerts("service")
     with hanging(corpus):
         service.await_stuck("corpus")
     service.await_ready()
@@ -150,6 +153,7 @@ def test_a_collector_failing_at_work_and_stuck(ysyry, corpus, daemon, web):
     assert collector.metric("ysyry_source_records_total") == 1
     assert collector.metric("ysyry_spent_dollars") == pytest.approx(0.505)
     assert collector.metric("ysyry_affordable_posts") == 99
+    collector.assert_feeds_alerts("collector")
     collector.await_stuck("collector")
     assert "did you mean YSYRY_X_TOKEN" in collector.records()[0]["message"]
     assert token not in collector.daemon.log()

@@ -7,11 +7,13 @@ import signal
 from contextlib import contextmanager
 
 import requests
+import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import unavailable, wait_for
+from tests.support import ROOT, unavailable, wait_for
 
 STALL_SECONDS = 3
+ALERTS = ROOT / "deploy/prometheus/alerts.yaml"
 
 
 class Watched:
@@ -46,6 +48,15 @@ class Watched:
             if sample.name == name and labels.items() <= sample.labels.items()
         ]
         return sum(values) if values else None
+
+    def assert_feeds_alerts(self, kind):
+        """It exports every metric named by the alerts for its kind, and by those for all."""
+        groups = {group["name"]: group for group in yaml.safe_load(ALERTS.read_text())["groups"]}
+        assert len(groups) == 5, "a new group needs a test that calls this"
+        rules = groups[f"ysyry-{kind}"]["rules"] + groups["ysyry-daemons"]["rules"]
+        names = set(re.findall(r"\b(?:ysyry|process)_\w+", " ".join(r["expr"] for r in rules)))
+        assert len(names) > 3
+        assert [name for name in names if self.metric(name) is None] == []
 
     def records(self):
         """Fails unless every line of the log is JSON."""
