@@ -105,7 +105,7 @@ def _open(set_up: SetUp) -> Corpus | None:
     try:
         if "://" in location:
             return set_up.within_time(location, lambda: Corpus(location))
-        # Delta would make the folders that it looks in.
+        # Whether a folder could be made there is a better finding than Delta's error.
         return Corpus(location) if Path(location).expanduser().is_dir() else None
     except NoCorpusError:
         return None
