@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -19,6 +19,11 @@ from ysyry.training.translator.typing_forms import as_source
 # Training sees no longer sentence, so one is translated in parts.
 _LONGEST_SENTENCE = 400
 _BATCH_TOKENS = 1024
+# A small model falls into loops, so no run of this many subwords may come twice, unless one does in
+# the source, as in `1.000.000`.
+_REPEAT = 4
+# Above 1, to offset a beam's liking for short translations.
+_LENGTH_PENALTY = 1.5
 
 
 class Translator:
@@ -82,16 +87,15 @@ class Engine:
         start = subwords.source_start(into)
         sources = [[*map(name, start + ids), END] for ids in subwords.encode(texts)]
         prefix = list(map(name, subwords.target_start(into)))
-        batches = _by_length([len(source) for source in sources])
+        batches = list(_batches(sources))
         pending = [
             self._model.translate_batch(
                 [sources[row] for row in rows],
                 [prefix] * len(rows) if prefix else None,
                 beam_size=beam,
-                # A small model otherwise repeats itself up to the library's limit.
                 max_decoding_length=2 * len(sources[rows[0]]) + 10,
-                no_repeat_ngram_size=int(os.environ.get("NR", 6)),
-                length_penalty=float(os.environ.get("LP", 1)),
+                no_repeat_ngram_size=0 if _repeats(sources[rows[0]]) else _REPEAT,
+                length_penalty=_LENGTH_PENALTY,
                 min_decoding_length=len(prefix) + 1,
                 disable_unk=True,
                 asynchronous=True,
@@ -107,10 +111,19 @@ class Engine:
         return [line.upper() if loud else line for line, loud in zip(lines, shouted, strict=True)]
 
 
-def _by_length(lengths: list[int]) -> list[list[int]]:
-    """Rows in batches, longest first."""
-    rows = iter(sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True))
-    return [[first, *islice(rows, _BATCH_TOKENS // lengths[first])] for first in rows]
+def _repeats(source: list[str | None]) -> bool:
+    runs = [tuple(source[at : at + _REPEAT]) for at in range(len(source))]
+    return len(set(runs)) < len(runs)
+
+
+def _batches(sources: list[list[str | None]]) -> Iterator[list[int]]:
+    """Rows, longest first. Those that repeat themselves go apart from the others."""
+    kinds = [(_repeats(source), len(source)) for source in sources]
+    order = sorted(range(len(sources)), key=kinds.__getitem__, reverse=True)
+    for repeats in (True, False):
+        rows = (row for row in order if kinds[row][0] == repeats)
+        for first in rows:
+            yield [first, *islice(rows, _BATCH_TOKENS // len(sources[first]))]
 
 
 def _short_parts(sentence: str) -> list[str]:
