@@ -20,6 +20,7 @@ from tests.relay import Relay
 from tests.services import XServer
 from tests.support import GUARANI, SPANISH, ingest, jsonl, numbered_posts, stored, wait_for, write
 from tests.watched import Watched, hanging
+from ysyry.app.doctor import examine
 
 # Faust goes on running its timers and its heartbeats, and fetches nothing.
 DEAF_WORKER = """
@@ -51,6 +52,8 @@ def test_a_worker_at_work_and_on_a_disk_that_hangs(ysyry, corpus, daemon, broker
     assert worker.metric("ysyry_batch_seconds_count") >= 1
     wait_for(lambda: group.lag() == 0 == worker.metric("ysyry_kafka_lag_messages"))
     worker.assert_feeds_alerts("worker")
+    findings = examine(str(corpus), broker, None, 20)
+    assert any(f.detail.endswith("is at work; messages waiting: 0") for f in findings)
 
     with hanging(corpus):
         feed.write(jsonl(numbered_posts(50, 10)).encode())
@@ -92,13 +95,14 @@ def test_a_fatal_group_error_ends_the_worker(daemon, broker, group):
     assert re.search("InconsistentGroupProtocol.*YSYRY_KAFKA_GROUP", worker.log())
 
 
-def test_the_indexer_in_an_outage_at_work_and_stuck(corpus, daemon, opensearch):
+def test_the_indexer_and_the_service_in_an_outage_at_work_and_stuck(corpus, daemon, opensearch):
     port = free_port()
     # The server's first index takes it a while.
-    patient = {"YSYRY_STALL_SECONDS": "5"}
-    indexer = Watched(daemon, "indexer", "--elasticsearch", f"127.0.0.1:{port}", **patient)
-    wait_for(lambda: "does not answer" in indexer.problems("/readyz").get("index", ""))
-    assert indexer.problems("/healthz") == {}
+    settings = {"YSYRY_STALL_SECONDS": "5", "YSYRY_ELASTICSEARCH": f"127.0.0.1:{port}"}
+    service = Watched(daemon, "serve", "--port", 0, **settings)
+    indexer = Watched(daemon, "indexer", **settings)
+    wait_for(lambda: all("index" in w.problems("/readyz") for w in (indexer, service)))
+    assert indexer.problems("/healthz") == service.problems("/healthz") == {}
     assert indexer.metric("ysyry_index_lag_seconds") > 0
 
     relay = Relay(port, opensearch)
@@ -106,29 +110,23 @@ def test_the_indexer_in_an_outage_at_work_and_stuck(corpus, daemon, opensearch):
     assert indexer.metric("ysyry_index_changes_total", action="indexed") == 4
     wait_for(lambda: indexer.metric("ysyry_index_lag_seconds") < 1)
     indexer.assert_feeds_alerts("indexer")
+    service.await_ready()
+    url = re.search(r"serving on (http://[\d.:]+)", service.daemon.log())[1]
+    for path in ("/search?q=reime", "/search?q=sy", "/no/such/page"):
+        requests.get(url + path, timeout=30)
+    wait_for(lambda: service.metric("ysyry_http_request_seconds_count") == 3)
+    assert service.metric("ysyry_http_requests_total", route="/search", status="200") == 2
+    assert service.metric("ysyry_http_requests_total", route="other", status="404") == 1
+    service.assert_feeds_alerts("service")
 
     with hanging(corpus):
         indexer.await_stuck("indexer")
         assert indexer.metric("ysyry_index_lag_seconds") > 5
-    indexer.await_ready()
-    assert indexer.daemon.stop() == 0
-    relay.close()
-
-
-def test_the_service_at_work_and_stuck(corpus, daemon):
-    service = Watched(daemon, "serve", "--port", 0)
-    service.await_ready()
-    url = re.search(r"http://[\d.:]+", service.daemon.log())[0]
-    for path in ("/search?q=reime", "/search?q=sy", "/no/such/page"):
-        requests.get(url + path, timeout=30)
-    wait_for(lambda: service.metric("ysyry_http_requests_total", route="other", status="404") == 1)
-    assert service.metric("ysyry_http_requests_total", route="/search", status="200") == 2
-    assert service.metric("ysyry_http_request_seconds_count") == 3
-    service.assert_feeds_alerts("service")
-    with hanging(corpus):
         service.await_stuck("corpus")
-    service.await_ready()
-    assert service.daemon.stop() == 0
+    for watched in (indexer, service):
+        watched.await_ready()
+        assert watched.daemon.stop() == 0
+    relay.close()
 
 
 def test_a_collector_failing_at_work_and_stuck(ysyry, corpus, daemon, web):
