@@ -25,6 +25,7 @@ from ysyry.training.translator.material import Pair, gather
 from ysyry.training.translator.recipe import Recipe
 from ysyry.training.translator.subwords import END, Subwords
 from ysyry.training.translator.translating import Translator
+from ysyry.training.translator.typing_forms import as_source
 
 NOUNS = "jagua:perro mbarakaja:gato kavaju:caballo guyra:pájaro pira:pez mitã:niño kure:cerdo"
 NOUNS += " ovecha:carnero ka'i:mono tapiti:conejo"
@@ -116,6 +117,16 @@ def test_the_command_keeps_lines_and_finds_the_direction(model, ysyry):
 def test_a_text_is_read_the_same_however_it_was_typed(model):
     typings = ["ka'i morotĩ osẽ", "ka’i morotî osê", "ka´i\u200e moroti\u0303  osë\u2028"]
     assert Translator(model).translate(typings, "es") == ["sale mono blanco"] * 3
+
+
+def test_addresses_emoji_and_other_scripts_are_copied(model):
+    text = "@ana_1 {} 👩\u200d🔧 https://example.org/oke 日本語"
+    found = Translator(model).translate([text.format(UNSEEN[0].gn)], "es")
+    assert found == [text.format(UNSEEN[0].es)]
+
+
+def test_a_name_keeps_its_dieresis():
+    assert as_source("Ko'ä karai Müller lingüista oî", "gn") == "Ko'ã karai Müller lingüista oĩ"
 
 
 def test_a_round_trip_is_scored(model):

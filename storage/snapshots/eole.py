@@ -4,29 +4,25 @@ from pathlib import Path
 
 _CONFIG = """\
 # Run these in the snapshot's folder. They write only beside it, to {run}.
-#   eole build_vocab --config {name}
+#   eole build_vocab --config {name} --n_sample -1
 #   eole train --config {name}
 # For a GPU, add `gpu_ranks: [0]` and `compute_dtype: bf16` under `training`.
 save_data: {run}/data
 src_vocab: {run}/vocabulary.txt
 share_vocab: true
 overwrite: true
-n_sample: -1
 seed: 1
-learn_subwords: true
-learn_subwords_size: 4000
+src_words_min_frequency: 2
+tgt_words_min_frequency: 2
 
 data:
 {data}
 transforms: [onmt_tokenize, filtertoolong]
 transforms_configs:
   onmt_tokenize:
-    src_subword_type: bpe
-    tgt_subword_type: bpe
-    src_subword_model: {run}/subwords.bpe
-    tgt_subword_model: {run}/subwords.bpe
-    src_eoletok_kwargs: {{mode: space, joiner_annotate: true}}
-    tgt_eoletok_kwargs: {{mode: space, joiner_annotate: true}}
+    # Whole words. For subwords, add src_subword_type and src_subword_model, and the same for tgt.
+    src_onmttok_kwargs: {{mode: conservative, joiner_annotate: true}}
+    tgt_onmttok_kwargs: {{mode: conservative, joiner_annotate: true}}
   filtertoolong: {{src_seq_length: 200, tgt_seq_length: 200}}
 
 model:

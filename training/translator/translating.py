@@ -14,7 +14,7 @@ from ysyry.parallel.sentences import one_line, split_sentences
 from ysyry.training.translator import folder
 from ysyry.training.translator.recipe import BEAM, NAMES, Language, other
 from ysyry.training.translator.subwords import END, Subwords
-from ysyry.training.translator.typing_forms import as_source
+from ysyry.training.translator.typing_forms import as_source, pieces
 
 # Training sees no longer sentence, so one is translated in parts.
 _LONGEST_SENTENCE = 400
@@ -53,15 +53,10 @@ class Translator:
         if into not in self.into:
             known = " and ".join(f"{NAMES[code]} ({code})" for code in self.into)
             raise InputError(f"this model translates only into {known}")
-        parts = [
-            [part for sentence in split_sentences(text) for part in _short_parts(sentence)]
-            for text in texts
-        ]
-        distinct = list(
-            dict.fromkeys(p for each in parts for p in each if any(map(str.isalpha, p)))
-        )
+        parts = [list(_parts(text)) for text in texts]
+        distinct = list(dict.fromkeys(part for each in parts for part, is_text in each if is_text))
         done = dict(zip(distinct, self._engine.translate(distinct, into, beam), strict=True))
-        return [" ".join(done.get(part, part) for part in each) for each in parts]
+        return [" ".join(done.get(part, part) for part, _ in each) for each in parts]
 
 
 class Engine:
@@ -126,7 +121,11 @@ def _batches(sources: list[list[str | None]]) -> Iterator[list[int]]:
             yield [first, *islice(rows, _BATCH_TOKENS // len(sources[first]))]
 
 
-def _short_parts(sentence: str) -> list[str]:
-    if len(sentence) <= _LONGEST_SENTENCE:
-        return [sentence]
-    return textwrap.wrap(sentence, _LONGEST_SENTENCE * 2 // 3, break_on_hyphens=False)
+def _parts(text: str) -> Iterator[tuple[str, bool]]:
+    for sentence in split_sentences(text):
+        for part, is_text in pieces(sentence):
+            if is_text and len(part) > _LONGEST_SENTENCE:
+                lines = textwrap.wrap(part, _LONGEST_SENTENCE * 2 // 3, break_on_hyphens=False)
+                yield from ((line, True) for line in lines)
+            else:
+                yield part, is_text
