@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import jiter
@@ -12,13 +13,18 @@ from ysyry.core.records import POSTS, RECORD_BYTES, Reject, oversized, rejected_
 from ysyry.producers import payloads
 from ysyry.producers.columns import (
     OWN_LAYOUT,
+    USUAL_NAMES,
     Layout,
     chosen_names,
     describe,
     find_layout,
+    name_key,
 )
 from ysyry.producers.payloads import Json
 from ysyry.producers.posts import PostMaker
+
+# A position, the line and its record.
+_Line = tuple[int, bytes, Json]
 
 
 def parse(line: bytes) -> Any:
@@ -28,7 +34,7 @@ def parse(line: bytes) -> Any:
 
 def read_records(lines: Iterable[tuple[int, bytes]], maker: PostMaker) -> pa.Table:
     """Posts in the order of `lines`, which are numbered. A bad line becomes a reject."""
-    plain: list[tuple[int, bytes, Json]] = []
+    plain: list[_Line] = []
     known: list[Json] = []
     positions: list[int] = []
     rejects = []
@@ -54,10 +60,10 @@ def read_records(lines: Iterable[tuple[int, bytes]], maker: PostMaker) -> pa.Tab
             known += posts
             positions += [position] * len(posts)
     _expose_nested(plain, maker)
-    layout = _layout_of(plain, maker)
-    tables = [_posts(plain, layout, maker, rejects), own_posts(known, positions, maker)]
+    tables = [own_posts(known, positions, maker)]
+    tables += [_posts(*group, maker, rejects) for group in _by_kind(plain, maker)]
     tables += [rejected_posts(rejects)] if rejects else []
-    return pa.concat_tables(tables).sort_by("position") if plain or rejects else tables[1]
+    return pa.concat_tables(tables).sort_by("position") if plain or rejects else tables[0]
 
 
 def own_posts(records: list[Json], positions: Iterable[int], maker: PostMaker) -> pa.Table:
@@ -67,7 +73,7 @@ def own_posts(records: list[Json], positions: Iterable[int], maker: PostMaker) -
     return _made(records, layout, positions, maker)
 
 
-def _expose_nested(records: list[tuple[int, bytes, Json]], maker: PostMaker) -> None:
+def _expose_nested(records: list[_Line], maker: PostMaker) -> None:
     """Let `--text-column post.body` reach inside objects."""
     for path in chosen_names(maker.options).values():
         if "." not in path:
@@ -80,8 +86,23 @@ def _expose_nested(records: list[tuple[int, bytes, Json]], maker: PostMaker) -> 
                 record[path] = value
 
 
+def _by_kind(records: list[_Line], maker: PostMaker) -> list[tuple[list[_Line], Layout]]:
+    """Posts and sentence pairs. A record's own keys decide, as a replay has other neighbours."""
+    names = _names_in(records)
+    if not any(name_key(name) in USUAL_NAMES["guarani"] for name in names):
+        return [(records, find_layout(names, maker.options))]
+    is_pair = cache(lambda keys: "spanish" in find_layout(keys, maker.options))
+    pairs = [line for line in records if is_pair(tuple(line[2]))]
+    posts = [line for line in records if not is_pair(tuple(line[2]))]
+    layout = find_layout(_names_in(posts), maker.options)
+    # One record's Guaraní and another's Spanish make no pair.
+    if layout.pop("spanish", None):
+        del layout["text"]
+    return [(posts, layout), (pairs, find_layout(_names_in(pairs), maker.options))]
+
+
 def _posts(
-    records: list[tuple[int, bytes, Json]], layout: Layout, maker: PostMaker, rejects: list[Reject]
+    records: list[_Line], layout: Layout, maker: PostMaker, rejects: list[Reject]
 ) -> pa.Table:
     """Adds the records that have no text to `rejects`."""
     texts, deletions = layout.get("text", []), layout.get("deleted", [])
@@ -94,18 +115,14 @@ def _posts(
             usable.append(record)
         else:
             others.append((position, line, record))
-    posts = _made(usable, layout, positions, maker)
-    # Sentence pairs have other keys, and may come among posts.
-    if usable and "spanish" in (layout := _layout_of(others, maker)):
-        return pa.concat_tables([posts, _posts(others, layout, maker, rejects)])
     for position, line, record in others:
         problem = f"found no text; {describe(record)}. Name it with --text-column"
         rejects.append(Reject(maker.origin, position, "no_text", problem, line))
-    return posts
+    return _made(usable, layout, positions, maker)
 
 
-def _layout_of(records: list[tuple[int, bytes, Json]], maker: PostMaker) -> Layout:
-    return find_layout(sorted(set().union(*(record for *_, record in records))), maker.options)
+def _names_in(records: list[_Line]) -> list[str]:
+    return sorted(set().union(*(record for *_, record in records)))
 
 
 def _made(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ysyry.core.errors import InputError
 from ysyry.core.records import POSTS, RECORD_BYTES, Reject, columns_of, conform, rejected_posts
+from ysyry.producers.arrow_sizes import expanded_bytes, unpacked_bytes
 from ysyry.producers.columns import arrow_layout
 from ysyry.producers.json_records import read_records
 from ysyry.producers.options import ReadOptions
@@ -73,26 +74,32 @@ def _maker(origin: str) -> PostMaker:
 
 def _decode_arrow(message: Message) -> pa.Table:
     try:
-        reader = pa.ipc.open_stream(message.value, options=pa.ipc.IpcReadOptions(use_threads=False))
-        batches, size = [], 0
-        for batch in reader:
-            if (
-                size := size + batch.get_total_buffer_size() + _POST_BYTES * len(batch)
-            ) > UNPACKED_BYTES:
-                raise InputError(f"it unpacks to more than the limit of {UNPACKED_BYTES:,} bytes")
-            batch.validate(full=True)
-            batches.append(batch)
-        table = pa.Table.from_batches(batches, reader.schema)
+        _require_room(size := unpacked_bytes(message.value))
+        options = pa.ipc.IpcReadOptions(use_threads=False)
+        table = pa.ipc.open_stream(message.value, options=options).read_all()
+        _require_room(size := size + _POST_BYTES * len(table))
+        if len(set(table.schema.names)) < table.num_columns:
+            raise InputError("two of its columns have one name")
         if set(_ALWAYS) <= set(table.schema.names) and set(table.schema) <= set(POSTS):
+            table.validate(full=True)
             return _checked(conform(columns_of(table), POSTS))
         layout = arrow_layout(table.schema, _OPTIONS)
-        raw = {name: table[name].combine_chunks() for found in layout.values() for name in found}
+        table = table.select(list({name for found in layout.values() for name in found}))
+        table.validate()
+        _require_room(size + sum(expanded_bytes(c) for column in table for c in column.chunks))
+        table.validate(full=True)
+        raw = {name: column.combine_chunks() for name, column in columns_of(table).items()}
         return _maker(message.origin).make(raw, layout, np.full(len(table), message.offset))
     except (InputError, OSError, KeyError, ValueError, pa.ArrowException) as error:
         problem = f"not a readable Arrow batch of posts: {error}"
         return rejected_posts(
             [Reject(message.origin, message.offset, "bad_message", problem, message.value)]
         )
+
+
+def _require_room(size: int) -> None:
+    if size > UNPACKED_BYTES:
+        raise InputError(f"it unpacks to more than the limit of {UNPACKED_BYTES:,} bytes")
 
 
 def _checked(posts: pa.Table) -> pa.Table:

@@ -94,6 +94,14 @@ class PostMaker:
                 columns |= article_columns(columns, self.options.site, self._zone)
         posts = conform(columns, POSTS)
         problems.update(broken_rules(columns_of(posts)))
+        if problems:
+            # A post that is no article has these columns only if it came among articles.
+            unread = {name for field in ARTICLE_FIELDS for name in layout.get(field, [])}
+            is_article = posts["site"].is_valid().combine_chunks()
+            raw = {
+                name: pc.if_else(is_article, _strings(column), None) if name in unread else column
+                for name, column in raw.items()
+            }
         return _with_problems(posts, raw, problems)
 
     def _countries(self, candidates: list[pa.Array], rows: int) -> pa.Array:
@@ -158,7 +166,9 @@ def _with_problems(posts: pa.Table, raw: Mapping[str, pa.Array], problems: Probl
         return posts
     rows = sorted(problems)
     originals = pa.table({name: _strings(column.take(rows)) for name, column in raw.items()})
-    as_json = (json.dumps(row, ensure_ascii=False) for row in originals.to_pylist())
+    # Which empty columns a row has depends on its neighbours, and a replay must give the same text.
+    filled = ({k: v for k, v in row.items() if v is not None} for row in originals.to_pylist())
+    as_json = (json.dumps(row, ensure_ascii=False) for row in filled)
     rejects = conform(
         {
             **{name: posts[name].take(rows) for name in ("origin", "position", "source")},

@@ -77,9 +77,12 @@ def given_pairs(posts: pa.Table, language_filter: LanguageFilter) -> pa.Table:
         side: pc.utf8_trim(pc.replace_substring_regex(posts[name], _BLANKS, " "), " ")
         for side, name in (("guarani", "text"), ("spanish", "spanish"))
     }
+    is_line = pc.and_(pc.greater_equal(posts["position"], 0), pc.less(posts["position"], 2**31))
     placed = {
         "guarani_id": posts["document"],
-        "position": pc.if_else(posts["document"].is_valid(), posts["position"], None),
+        "position": pc.if_else(
+            pc.and_(posts["document"].is_valid(), is_line), posts["position"], None
+        ),
         "content_digest": pa.array(digest(*sides.values())),
     }
     table = conform(columns_of(posts) | sides | placed, SENTENCE_PAIRS)

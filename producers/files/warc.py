@@ -30,13 +30,22 @@ def read_warc(stream: RawIOBase, maker: PostMaker, rejects: list[Reject]) -> Ite
     layouts = {host: site for site in shipped_sites().values() for host in site.hosts}
     lines = []
     try:
-        for position, record in enumerate(ArchiveIterator(stream), start=1):
+        # Left to read the HTTP headers itself, it fails on a record that has no address.
+        archive = ArchiveIterator(stream, no_record_parse=True)
+        for position, record in enumerate(archive, start=1):
             url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
             try:
+                if record.rec_type == "response" and not url:
+                    raise ValueError("the record has no WARC-Target-URI")
+                record.http_headers = archive.loader.load_http_headers(
+                    record.rec_type, url, record.raw_stream, record.length
+                )
                 if article := _article(record, url, layouts.get(site_of(url) or "", usual), maker):
                     lines.append((position, json.dumps(article).encode()))
-            except ValueError as error:
-                rejects.append(Reject(maker.origin, position, "bad_page", f"{url}: {error}"))
+            except (ValueError, EOFError) as error:
+                rejects.append(
+                    Reject(maker.origin, position, "bad_page", f"{url}: {error}".lstrip(": "))
+                )
             if len(lines) == _BATCH_RECORDS:
                 yield read_records(lines, maker)
                 lines = []
@@ -57,6 +66,8 @@ def _article(record: Any, url: str, layout: Layout, maker: PostMaker) -> dict[st
         kind = record.content_type if record.rec_type == "resource" else ""
     if "html" not in (kind or "").lower() or site_of(url) is None:
         return None
+    if record.length is None:
+        raise ValueError("the record has no Content-Length")
     body = record.content_stream().read(PAGE_BYTES + 1)
     if record.rec_headers.get_header("WARC-Truncated") or (
         len(body) <= PAGE_BYTES

@@ -73,7 +73,9 @@ def plain_text(markup: str, unshown: frozenset[str] = _UNSHOWN) -> str:
     # Emphasis is often left open, which makes the parser give up on what surrounds it.
     code = mwparserfromhell.parse(markup, skip_style_tags=True)
     _prune(code, unshown)
-    lines = _LEFT_OVER.sub("", code.strip_code(collapse=False)).split("\n")
+    # An entity such as `&#xD800;` names half of a character.
+    text = code.strip_code(collapse=False).encode(errors="ignore").decode()
+    lines = _LEFT_OVER.sub("", text).split("\n")
     return "\n".join(" ".join(line.split()) for line in lines if any(map(str.isalnum, line)))
 
 
