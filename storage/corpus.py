@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake.exceptions import DeltaError, TableNotFoundError
 
-from ysyry.core.arrays import flags
+from ysyry.core.arrays import Longs, flags
 from ysyry.core.digests import with_digests
 from ysyry.core.errors import CorpusError, NoCorpusError
-from ysyry.core.records import REJECTS, columns_of, conform
+from ysyry.core.records import ARTICLES, REJECTS, columns_of, conform
 from ysyry.core.settings import CorpusSettings
 from ysyry.storage import near_misses, revisions
 from ysyry.storage.authors import Authors
@@ -187,7 +186,12 @@ class Corpus:
         self.forgetting.catch_up()
         is_gone = self.forgetting.is_gone(rows)
         merged = table.merge(rows.filter(~is_gone), compared or [], judge)
-        self.forgetting.apply(table, rows.filter(is_gone))
+        # Only an article knows the name of its site, by which it may have been forgotten. So its
+        # document goes first: after a kill in between, nothing would lead to it.
+        is_articles = table.schema == ARTICLES
+        self.forgetting.apply(
+            table, rows.filter(is_gone), self._remove_documents if is_articles else None
+        )
         conflicts = _conflict_rejects(merged.conflicts)
         return Written(merged.written, merged.duplicates, int(is_gone.sum()), conflicts)
 
@@ -209,22 +213,21 @@ class Corpus:
 
     def _store_articles(self, table: KeyedTable, rows: pa.Table) -> Written:
         """The versions that win their ids are documents too, if they are Guaraní."""
-        table.catch_up()
-        held, removed = table.digests.all_ids(), table.removed
         written = self._store_posts(table, rows)
-        table.catch_up()
-        # Only the article knows the name of its site, by which it may have been forgotten.
-        others = held[~table.digests.find(held).found] if table.removed > removed else held[:0]
         if len(rows):
+            table.catch_up()
             versions = with_digests(rows, ["id"], ["text", "edited_at"])
             ids = versions["id_digest"].to_numpy()
             is_held = table.digests.find(ids).contents == versions["content_digest"].to_numpy()
             is_guarani = flags(pc.equal(rows["language"], "gn"))
             self._store_posts(self.documents, rows.filter(is_held & is_guarani))
-            others = np.concatenate([others, ids[is_held & ~is_guarani]])
-        if len(others):
-            self.documents.delete(lambda: others[self.documents.digests.find(others).found])
+            # Another writer may have forgotten the site since these were found to be held.
+            self._remove_documents(ids[(is_held & ~is_guarani) | self.forgetting.is_blocked(rows)])
         return written
+
+    def _remove_documents(self, ids: Longs) -> None:
+        if len(ids):
+            self.documents.delete(lambda: ids[self.documents.digests.find(ids).found])
 
 
 def _conflict_rejects(rows: pa.Table) -> pa.Table:

@@ -4,7 +4,7 @@ A notice is stored first and applied last. Whichever of two racing writers finis
 sees both a row and its deletion, and what a killed writer leaves undone, the next one finishes.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -75,10 +75,15 @@ class Forgetting:
 
     def is_gone(self, rows: pa.Table) -> Flags:
         """As of the last `catch_up`. Authors must be hashed."""
-        return self._is_deleted(rows) | self._is_blocked(rows)
+        return self._is_deleted(rows) | self.is_blocked(rows)
 
-    def apply(self, table: KeyedTable, refused: pa.Table) -> None:
-        """Remove what is gone. `refused` has come again, perhaps since its writer was killed."""
+    def apply(
+        self, table: KeyedTable, refused: pa.Table, first: Callable[[Longs], None] | None = None
+    ) -> None:
+        """Remove what is gone. `refused` has come again, perhaps since its writer was killed.
+
+        `first` is given the id digests before they are removed.
+        """
         self.catch_up()
         by_file = self._deletions.digests.ids_by_file()
         applied, blocks_version = self._applied.get(table, (set(), -1))
@@ -94,7 +99,10 @@ class Forgetting:
             # A copy stored without its author is known by its content.
             is_copy = pc.is_in(stored["content_digest"], refused["content_digest"].combine_chunks())
             found = stored["id_digest"].to_numpy()[self._is_deleted(stored) | is_copy.to_numpy()]
-            return found if is_swept else np.concatenate([found, self._sweep(table)])
+            found = found if is_swept else np.concatenate([found, self._sweep(table)])
+            if first:
+                first(found)
+            return found
 
         if len(suspects) or not is_swept:
             table.delete(gone)
@@ -108,7 +116,7 @@ class Forgetting:
         found = [np.empty(0, np.int64)]
         for batch in table.scan([name for name in table.schema.names if name in wanted]):
             rows = pa.table(batch)
-            is_gone = self.is_gone(rows) if is_rejects else self._is_blocked(rows)
+            is_gone = self.is_gone(rows) if is_rejects else self.is_blocked(rows)
             found.append(rows["id_digest"].to_numpy()[is_gone])
         return np.concatenate(found)
 
@@ -128,7 +136,7 @@ class Forgetting:
         result: Flags = pc.and_not(place.is_valid(), is_spared).to_numpy()
         return result
 
-    def _is_blocked(self, rows: pa.Table) -> Flags:
+    def is_blocked(self, rows: pa.Table) -> Flags:
         is_blocked = np.zeros(len(rows), np.bool_)
         authors, sites = (
             self._blocks["name"].filter(pc.equal(self._blocks["scope"], scope)).combine_chunks()

@@ -10,7 +10,8 @@ from ysyry.core.errors import CorpusError
 FORMAT_VERSION = 2
 ONLY_ON_LATEST = CommitProperties(max_commit_retries=0)
 # A search reads a whole row group for each hit that it shows.
-WRITER = WriterProperties(compression="ZSTD", compression_level=1, max_row_group_size=16_384)
+ROW_GROUP = 16_384
+WRITER = WriterProperties(compression="ZSTD", compression_level=1, max_row_group_size=ROW_GROUP)
 
 _FORMAT_PROPERTY = "ysyry.formatVersion"
 _PROPERTIES = {

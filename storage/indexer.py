@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 from deltalake.exceptions import DeltaError
 
 from ysyry.core import health, metrics
-from ysyry.core.errors import NoCorpusError, ServiceError, ServiceUnavailableError, YsyryError
+from ysyry.core.errors import (
+    CorpusError,
+    NoCorpusError,
+    ServiceError,
+    ServiceUnavailableError,
+    YsyryError,
+)
 from ysyry.storage.corpus import Corpus
 from ysyry.storage.index import Generation, SearchIndex
 from ysyry.storage.index_template import LAYOUT_VERSION
@@ -42,7 +48,10 @@ def follow(location: str, index: SearchIndex, stop: threading.Event) -> None:
             wait = _POLL_SECONDS
         except _StoppedError:
             return
-        except (ServiceUnavailableError, NoCorpusError) as error:
+        except (ServiceUnavailableError, CorpusError) as error:
+            # One that could be opened is away, or a version was erased while it was being read.
+            if corpus is None and not isinstance(error, NoCorpusError):
+                raise
             wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
             _log.warning("%s; trying again in %g s", error, wait)
             health.report("index", error)

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from functools import reduce
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 import numpy as np
 import pyarrow as pa
@@ -22,22 +20,16 @@ from deltalake.exceptions import CommitFailedError
 from deltalake.fs import DeltaStorageHandler
 from pyarrow.fs import PyFileSystem
 
-from ysyry.core.arrays import Longs, counted
+from ysyry.core.arrays import Flags, Longs, counted
 from ysyry.core.records import columns_of, conform
 from ysyry.storage import formats, upkeep
 from ysyry.storage.digest_index import DigestIndex
 from ysyry.storage.formats import ONLY_ON_LATEST, WRITER
+from ysyry.storage.rewriting import Rewriter
 
-# A list of ids rewrites only their files, but is slow when long. A merge reads the whole table.
+# A list of ids rewrites only their files, but is slow when long.
 _MOST_LISTED_IDS = 10_000
 _NO_IDS = np.empty(0, np.int64)
-
-
-def _is_overtaken(error: BaseException) -> bool:
-    """Another writer has committed first, or has erased a file of the version that we read."""
-    is_missing = isinstance(error, FileNotFoundError) or "not found" in str(error)
-    is_erased = is_missing and ".parquet" in str(error)
-    return is_erased or isinstance(error, CommitFailedError)
 
 
 def _is_hopeless(attempts: tenacity.RetryCallState) -> bool:
@@ -47,7 +39,7 @@ def _is_hopeless(attempts: tenacity.RetryCallState) -> bool:
 
 
 until_settled = tenacity.retry(
-    retry=tenacity.retry_if_exception(_is_overtaken),
+    retry=tenacity.retry_if_exception(upkeep.is_overtaken),
     wait=tenacity.wait_random_exponential(0.02, max=2),
     stop=_is_hopeless,
     reraise=True,
@@ -117,9 +109,8 @@ class KeyedTable:
         return upkeep.file_sizes(self._delta)
 
     def open_file(self, name: str) -> Any:
-        uri = urlsplit(self._delta.table_uri)
-        if uri.scheme == "file":
-            return pa.OSFile(f"{url2pathname(uri.path).rstrip('/')}/{name}")
+        if folder := upkeep.local_folder(self._delta):
+            return pa.OSFile(str(folder / name))
         return self._files.open_input_file(name)
 
     def scan(self, columns: list[str]) -> pa.RecordBatchReader:
@@ -164,7 +155,6 @@ class KeyedTable:
         self.catch_up()
         return self.fetch(ids, columns)
 
-    @until_settled
     def merge(
         self, rows: pa.Table, compared: list[str], judge: Callable[[Row, Row], Fate]
     ) -> Merged:
@@ -175,6 +165,20 @@ class KeyedTable:
         """
         if len(rows) == 0:
             return Merged(0, 0, rows)
+        is_written = np.zeros(len(rows), np.bool_)
+        conflicts = np.array(self._merge(rows, compared, judge, is_written), np.int64)
+        conflicts, written = conflicts[~is_written[conflicts]], int(is_written.sum())
+        return Merged(written, len(rows) - written - len(conflicts), rows.take(conflicts))
+
+    @until_settled
+    def _merge(
+        self,
+        rows: pa.Table,
+        compared: list[str],
+        judge: Callable[[Row, Row], Fate],
+        is_written: Flags,
+    ) -> list[int]:
+        """Returns the conflicts. `is_written` outlives an attempt that is overtaken halfway."""
         self.catch_up()
         ids, contents = rows["id_digest"].to_numpy(), rows["content_digest"].to_numpy()
         stored = self.digests.find(ids)
@@ -187,13 +191,13 @@ class KeyedTable:
             holders = self.fetch(ids[is_contested], [*compared, "id_digest"])
             settled = _settle(rows, np.flatnonzero(is_contested), holders, judge, conflicts)
             winners = np.concatenate([winners, np.array(settled, np.int64)])
-        new = rows.select(self.schema.names).take(np.sort(winners))
-        is_edit = stored.found[np.sort(winners)]
+        winners.sort()
         # Apart, so that a few edits among many new rows cost what a few edits do.
-        for part in (new.filter(is_edit), new.filter(~is_edit)) if is_edit.any() else [new]:
-            self._commit(part)
-        duplicates = len(rows) - len(new) - len(conflicts)
-        return Merged(len(new), duplicates, rows.take(pa.array(conflicts, pa.int64())))
+        for part in (winners[stored.found[winners]], winners[~stored.found[winners]]):
+            if len(part):
+                self._commit(rows.select(self.schema.names).take(part))
+                is_written[part] = True
+        return conflicts
 
     @until_settled
     def delete(self, choose: Callable[[], Longs]) -> None:
@@ -268,13 +272,8 @@ class KeyedTable:
             else:
                 self._delta.delete(listed, **how)
         else:
-            # A row with no content stands for a removal.
-            source = pa.concat_tables(
-                [rows, conform({"id_digest": pa.array(removed)}, self.schema)]
-            )
-            merger = self._delta.merge(source, "new.id_digest = old.id_digest", "new", "old", **how)
-            merger = merger.when_matched_delete("new.content_digest IS NULL")
-            merger.when_matched_update_all().when_not_matched_insert_all().execute()
+            rewriter = Rewriter(self._delta, self._files, self.schema, self.open_file)
+            rewriter.change(self.digests.ids_by_file(), ids, rows)
 
     def _read_file(self, name: str, columns: list[str]) -> pa.Table:
         # Arrow's threads must not hold this Python file when the interpreter exits.

@@ -7,10 +7,13 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import pyarrow as pa
 from deltalake import DeltaTable
-from deltalake.exceptions import CommitFailedError
+from deltalake.exceptions import CommitFailedError, DeltaError
 from pyarrow.fs import FileSelector, FileSystem
 
 from ysyry.storage.formats import WRITER
@@ -23,6 +26,13 @@ _FILES_TO_COMPACT = 16
 _LONGEST_WRITE_SECONDS = 600
 
 _log = logging.getLogger(__name__)
+
+
+def is_overtaken(error: BaseException) -> bool:
+    """Another writer has committed first, or has erased a file of the version that we read."""
+    is_missing = isinstance(error, FileNotFoundError) or "not found" in str(error)
+    is_erased = is_missing and ".parquet" in str(error)
+    return is_erased or isinstance(error, CommitFailedError)
 
 
 def file_sizes(table: DeltaTable) -> dict[str, int]:
@@ -42,6 +52,7 @@ def compact(table: DeltaTable) -> None:
 def vacuum(table: DeltaTable, retention_hours: int) -> None:
     with _unless_overtaken():
         table.vacuum(retention_hours, dry_run=False, enforce_retention_duration=False, full=True)
+    _remove_half_written(table)
 
 
 def erase(table: DeltaTable, files: FileSystem) -> None:
@@ -59,11 +70,27 @@ def erase(table: DeltaTable, files: FileSystem) -> None:
         ):
             with suppress(FileNotFoundError):
                 files.delete_file(file.path)
+    _remove_half_written(table)
+
+
+def local_folder(table: DeltaTable) -> Path | None:
+    uri = urlsplit(table.table_uri)
+    return Path(url2pathname(uri.path)) if uri.scheme == "file" else None
+
+
+def _remove_half_written(table: DeltaTable) -> None:
+    """On a disk a file is written as `NAME#1` and then renamed. Delta's listings hide those."""
+    for path in folder.rglob("*#[0-9]*") if (folder := local_folder(table)) else ():
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > _LONGEST_WRITE_SECONDS:
+                path.unlink()
 
 
 @contextmanager
 def _unless_overtaken() -> Iterator[None]:
     try:
         yield
-    except CommitFailedError as error:
+    except (DeltaError, FileNotFoundError) as error:
+        if not is_overtaken(error):
+            raise
         _log.debug("another writer did the upkeep first: %s", error)
