@@ -20,8 +20,10 @@ import time
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 KAFKA_VERSION = "4.1.2"
 # The newest line that runs on Java 17. This build has security but not `analysis-common`.
@@ -35,6 +37,7 @@ IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 CACHE = Path("/var/cache" if IS_ROOT else Path.home() / ".cache") / "ysyry-servers"
 JAVA_OPTIONS = ["-Xms512m", "-Xmx512m", "-Djava.net.preferIPv4Stack=true"]
+_MAVEN = ("mvn", "-q", "-B")
 
 KAFKA_POM = f"""<project>
   <modelVersion>4.0.0</modelVersion>
@@ -55,6 +58,48 @@ class UnavailableError(Exception):
     """This machine cannot download or run a server."""
 
 
+@dataclass
+class Server:
+    """A process, which keeps its data if it is killed and started again."""
+
+    address: str
+    command: Sequence[str]
+    folder: Path
+    ready: str
+    environment: Mapping[str, str] = field(default_factory=dict)
+    user: int | None = None
+
+    def start(self) -> Self:
+        with (self.folder / "server.log").open("wb") as output:
+            self._process = subprocess.Popen(
+                self.command,
+                cwd=self.folder,
+                env={"PATH": os.environ["PATH"], **self.environment},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                user=self.user,
+                group=self.user,
+            )
+        return self
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while self.ready not in (said := (self.folder / "server.log").read_text(errors="replace")):
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise UnavailableError(f"{self.command[0]} did not start:\n{said[-3000:]}")
+            time.sleep(0.2)
+
+    def kill(self, *_: object) -> None:
+        if self._process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    __enter__, __exit__ = start, kill
+
+
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])
@@ -65,15 +110,7 @@ def install_kafka() -> Path:
     with _installing(home) as is_needed:
         if is_needed:
             (home / "pom.xml").write_text(KAFKA_POM)
-            _run(
-                "mvn",
-                "-q",
-                "-B",
-                "-f",
-                home,
-                "dependency:copy-dependencies",
-                "-DoutputDirectory=lib",
-            )
+            _run(*_MAVEN, "-f", home, "dependency:copy-dependencies", "-DoutputDirectory=lib")
     return home
 
 
@@ -85,14 +122,8 @@ def install_elasticsearch() -> Path:
     )
     with _installing(folder) as is_needed:
         if is_needed:
-            _run(
-                "mvn",
-                "-q",
-                "-B",
-                "dependency:copy",
-                f"-Dartifact={artifact}:zip",
-                f"-DoutputDirectory={folder}",
-            )
+            target = f"-DoutputDirectory={folder}"
+            _run(*_MAVEN, "dependency:copy", f"-Dartifact={artifact}:zip", target)
             with zipfile.ZipFile(folder / f"{name}.zip") as archive:
                 archive.extractall(folder)
             (folder / f"{name}.zip").unlink()
@@ -114,35 +145,51 @@ def install_opensearch() -> Path:
 
 @contextmanager
 def kafka(port: int, extra: Mapping[str, object] | None = None) -> Iterator[str]:
-    """One broker in KRaft mode; yields its address. `extra` overrides its properties."""
+    """One broker; yields its address. `extra` overrides its properties."""
+    with kafka_cluster([port], extra) as [broker]:
+        yield broker.address
+
+
+@contextmanager
+def kafka_cluster(
+    ports: Sequence[int], extra: Mapping[str, object] | None = None
+) -> Iterator[list[Server]]:
+    """Brokers in KRaft mode, each also a controller."""
     java = ["java", *JAVA_OPTIONS, "-cp", f"{install_kafka()}/lib/*"]
-    controller = f"{HOST}:{free_port()}"
-    with tempfile.TemporaryDirectory(prefix="ysyry-kafka-") as folder:
-        settings = {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@{controller}",
-            "controller.listener.names": "CONTROLLER",
-            "listeners": f"CLIENTS://{HOST}:{port},CONTROLLER://{controller}",
-            "listener.security.protocol.map": "CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT",
-            "inter.broker.listener.name": "CLIENTS",
-            "log.dirs": f"{folder}/data",
-            "auto.create.topics.enable": "false",
-            "group.initial.rebalance.delay.ms": 0,
-            "offsets.topic.num.partitions": 1,
-            "offsets.topic.replication.factor": 1,
-            "transaction.state.log.replication.factor": 1,
-            "transaction.state.log.min.isr": 1,
-            **(extra or {}),
-        }
-        properties = Path(folder, "server.properties")
-        properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        cluster = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
-        _run(*java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", properties)
-        with _serving(
-            [*java, "kafka.Kafka", str(properties)], Path(folder), "Kafka Server started"
-        ):
-            yield f"{HOST}:{port}"
+    controllers = [f"{HOST}:{free_port()}" for _ in ports]
+    cluster = base64.urlsafe_b64encode(b"\0" + uuid.uuid4().bytes[1:]).decode().rstrip("=")
+    with ExitStack() as stack:
+        brokers = []
+        for node, port in enumerate(ports):
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ysyry-kafka-")))
+            settings = {
+                "process.roles": "broker,controller",
+                "node.id": node,
+                "controller.quorum.voters": ",".join(f"{n}@{c}" for n, c in enumerate(controllers)),
+                "controller.listener.names": "CONTROLLER",
+                "listeners": f"CLIENTS://{HOST}:{port},CONTROLLER://{controllers[node]}",
+                "listener.security.protocol.map": "CLIENTS:PLAINTEXT,CONTROLLER:PLAINTEXT",
+                "inter.broker.listener.name": "CLIENTS",
+                "log.dirs": folder / "data",
+                "auto.create.topics.enable": "false",
+                "group.initial.rebalance.delay.ms": 0,
+                "offsets.topic.num.partitions": 1,
+                "offsets.topic.replication.factor": len(ports),
+                "transaction.state.log.replication.factor": 1,
+                "transaction.state.log.min.isr": 1,
+                **(extra or {}),
+            }
+            properties = folder / "server.properties"
+            properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+            _run(*java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", properties)
+            command = [*java, "kafka.Kafka", str(properties)]
+            brokers.append(Server(f"{HOST}:{port}", command, folder, "Kafka Server started"))
+        # No broker is ready until most of the controllers are running.
+        for broker in brokers:
+            stack.enter_context(broker)
+        for broker in brokers:
+            broker.wait_until_ready()
+        yield brokers
 
 
 @contextmanager
@@ -150,19 +197,25 @@ def elasticsearch(
     port: int, extra: Mapping[str, object] | None = None, files: Mapping[str, bytes] | None = None
 ) -> Iterator[str]:
     """Yields the server's address. `extra` adds settings, and `files` go beside them."""
+    with elasticsearch_server(port, extra, files) as server:
+        yield server.address
+
+
+def elasticsearch_server(
+    port: int, extra: Mapping[str, object] | None = None, files: Mapping[str, bytes] | None = None
+) -> AbstractContextManager[Server]:
     home = install_elasticsearch()
     java = Path(_program("java")).resolve().parents[1]
     settings = {"xpack.security.enabled": "false", **(extra or {})}
-    with _search_server("elasticsearch", "ES", home, java, port, settings, files or {}):
-        yield f"{HOST}:{port}"
+    return _search_server("elasticsearch", "ES", home, java, port, settings, files or {})
 
 
 @contextmanager
 def opensearch(port: int) -> Iterator[str]:
     prefix = install_opensearch()
     home, java = prefix / "libexec/opensearch", prefix / "lib/jvm"
-    with _search_server("opensearch", "OPENSEARCH", home, java, port, {}, {}):
-        yield f"{HOST}:{port}"
+    with _search_server("opensearch", "OPENSEARCH", home, java, port, {}, {}) as server:
+        yield server.address
 
 
 @contextmanager
@@ -174,7 +227,7 @@ def _search_server(
     port: int,
     extra: Mapping[str, object],
     files: Mapping[str, bytes],
-) -> Iterator[None]:
+) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix=f"ysyry-{name}-") as temporary:
         folder = Path(temporary)
         config = Path(shutil.copytree(home / "config", folder / "config"))
@@ -202,44 +255,10 @@ def _search_server(
                 os.chown(path, NOBODY, NOBODY)
         variables = {"PATH_CONF": config, "JAVA_HOME": java, "TMPDIR": folder / "tmp"}
         environment = {f"{prefix}_{key}": str(value) for key, value in variables.items()}
-        with _serving(
-            [str(home / "bin" / name)], folder, "] started", environment, as_nobody=IS_ROOT
-        ):
-            yield
-
-
-@contextmanager
-def _serving(
-    command: Sequence[str],
-    folder: Path,
-    ready: str,
-    environment: Mapping[str, str] | None = None,
-    as_nobody: bool = False,
-) -> Iterator[None]:
-    log = folder / "server.log"
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env={"PATH": os.environ["PATH"], **(environment or {})},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-            user=NOBODY if as_nobody else None,
-            group=NOBODY if as_nobody else None,
-        )
-    try:
-        deadline = time.monotonic() + START_SECONDS
-        while ready not in (said := log.read_text(errors="replace")):
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise UnavailableError(f"{command[0]} did not start:\n{said[-3000:]}")
-            time.sleep(0.2)
-        yield
-    finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        command, user = [str(home / "bin" / name)], NOBODY if IS_ROOT else None
+        with Server(f"{HOST}:{port}", command, folder, "] started", environment, user) as server:
+            server.wait_until_ready()
+            yield server
 
 
 @contextmanager

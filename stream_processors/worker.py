@@ -31,6 +31,8 @@ _TAKE_MESSAGES = 1024
 _TAKE_SECONDS = 0.5
 _WRITE_PATIENCE_SECONDS = 60
 _STOP_SECONDS = 20
+# How long the partitions of a killed worker wait for another.
+_SESSION_SECONDS = 10
 _IDLE_SECONDS = 30
 
 _log = logging.getLogger(__name__)
@@ -160,9 +162,8 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
         topic_disable_leader=True,
         consumer_auto_offset_reset="earliest",
         broker_commit_interval=1.0,
-        # How long the partitions of a killed worker wait for another.
-        broker_session_timeout=10.0,
-        broker_heartbeat_interval=1.0,
+        broker_session_timeout=_SESSION_SECONDS,
+        broker_heartbeat_interval=_SESSION_SECONDS / 10,
         # These count messages, however large.
         stream_buffer_maxsize=256,
         broker_max_poll_records=256,

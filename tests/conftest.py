@@ -8,15 +8,43 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from benchmarks.kafka_group import Group
 from benchmarks.web_server import WebServer
 from deploy import servers
+from tests.forks import Forked
 from tests.support import SHARED, Daemon, Ysyry, unavailable, wait_for
 from ysyry.core.settings import KafkaSettings
 from ysyry.producers.topics import ensure_topic
 
 GUARD = Path(__file__).with_name("socket_guard")
+LONGEST_FIRST = "faults translator training crawl monitoring kafka search vectors corpus".split()
+# These servers live for minutes, and Java's second compiler costs more than it saves them.
+servers.JAVA_OPTIONS.append("-XX:TieredStopAtLevel=1")
+# So that a dead broker or worker is soon given up.
+QUICK_KAFKA = {
+    "group.min.session.timeout.ms": 1000,
+    "broker.heartbeat.interval.ms": 500,
+    "broker.session.timeout.ms": 4000,
+}
+
+# A busy machine must not fail a test, so nothing is timed.
+_UNTIMED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=50, derandomize=True, **_UNTIMED)
+settings.register_profile("long", max_examples=2500, derandomize=False, print_blob=True, **_UNTIMED)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    # Otherwise xdist starts with the files that have the most tests.
+    config.option.loadscopereorder = False
+
+
+def pytest_collection_modifyitems(items):
+    """So that no long file is left for the end, with one core idle."""
+    ranks = {f"test_{name}.py": rank for rank, name in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: ranks.get(item.path.name, len(ranks)))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -41,6 +69,12 @@ def data():
 @pytest.fixture
 def ysyry(tmp_path):
     return Ysyry(tmp_path)
+
+
+@pytest.fixture
+def forked(ysyry):
+    """Commands skip their imports, which take most of a short one's time."""
+    ysyry.launch = Forked
 
 
 @pytest.fixture
@@ -82,27 +116,36 @@ def serving(start, *arguments):
         with start(servers.free_port(), *arguments) as address:
             yield address
     except servers.UnavailableError as error:
-        unavailable(f"{start.__name__} cannot run here: {error}")
+        unavailable(f"a server cannot run here: {error}")
 
 
 @pytest.fixture(scope="session")
-def broker():
-    with serving(servers.kafka) as address:
-        yield address
+def kafka_server():
+    with serving(lambda port: servers.kafka_cluster([port], QUICK_KAFKA)) as [server]:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def broker(kafka_server):
+    return kafka_server.address
 
 
 @pytest.fixture
 def group(broker):
-    settings = KafkaSettings.load(brokers=broker)
-    ensure_topic(settings)
-    with closing(Group(settings)) as watched:
+    ensure_topic(kafka := KafkaSettings.load(brokers=broker))
+    with closing(Group(kafka)) as watched:
         yield watched
 
 
 @pytest.fixture(scope="session")
-def elasticsearch():
-    with serving(servers.elasticsearch) as address:
-        yield f"http://{address}"
+def elasticsearch_server():
+    with serving(servers.elasticsearch_server) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def elasticsearch(elasticsearch_server):
+    return f"http://{elasticsearch_server.address}"
 
 
 @pytest.fixture(scope="session")
@@ -141,7 +184,7 @@ def bucket(monkeypatch, tmp_path):
         "ALLOW_HTTP": "true",
     }.items():
         monkeypatch.setenv(f"AWS_{name}", value)
-    command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
+    command = [sys.executable, Path(__file__).with_name("s3_server.py"), str(port)]
     log = tmp_path / "s3.log"
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
         try:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pyarrow as pa
@@ -41,6 +42,14 @@ def unavailable(reason):
 
 def jsonl(records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def arrow(table, **options):
+    """A Kafka message, as another program would make it."""
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(**options)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
 
 
 def numbered_posts(count, first=0):
@@ -86,22 +95,34 @@ def wait_for(condition, seconds=120, pause=0.1):
     return result
 
 
+def launch(arguments, folder, environment, log=None):
+    with log.open("w") if log else nullcontext(subprocess.PIPE) as output:
+        return subprocess.Popen(
+            [*COMMAND, *map(str, arguments)],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            cwd=folder,
+            env=environment,
+        )
+
+
 class Ysyry:
     """Runs the installed command in a folder of its own, where the default corpus lands."""
 
     def __init__(self, folder):
         self.folder = folder
         self.corpus = folder / "corpus"
+        self.launch = launch
 
     def __call__(self, *arguments, stdin=b"", status=0, **environment):
-        result = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
-            cwd=self.folder,
-            env=os.environ | environment,
-        )
-        result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        with self.launch(arguments, self.folder, os.environ | environment) as process:
+            try:
+                output = [stream.decode() for stream in process.communicate(stdin)]
+            finally:
+                process.kill()
+        result = subprocess.CompletedProcess(arguments, process.returncode, *output)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
         return result
@@ -117,15 +138,8 @@ class Ysyry:
 class Daemon:
     def __init__(self, ysyry, arguments, environment):
         self._log = ysyry.folder / f"{arguments[0]}-{time.monotonic_ns()}.log"
-        with self._log.open("w") as output:
-            self.process = subprocess.Popen(
-                [*COMMAND, *map(str, arguments)],
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                cwd=ysyry.folder,
-                env=os.environ | environment,
-            )
+        self._log.touch()
+        self.process = ysyry.launch(arguments, ysyry.folder, os.environ | environment, self._log)
 
     def log(self):
         return self._log.read_text()

@@ -13,6 +13,8 @@ from ysyry.core.errors import InputError
 from ysyry.parallel import align, load_model
 from ysyry.parallel.model_file import MODEL_FILE, SHIPPED
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 GN, ES = ([line for sides in STORIES.values() for line in sides[side]] for side in (0, 1))
 
 

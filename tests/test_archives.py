@@ -16,6 +16,8 @@ from ysyry.producers.options import ReadOptions
 from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.reprocess import reprocess
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 GN, ES = STORIES["bridge"]
 PAIRS = list(zip(GN, ES, strict=True))
 POST = {"id": "1600000000000000001", "text": GUARANI[0], "author_id": "7"}

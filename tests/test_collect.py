@@ -24,6 +24,8 @@ from ysyry.core.errors import NoCorpusError
 from ysyry.producers.files.wiki_dump import plain_text
 from ysyry.storage.corpus import Corpus
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 
 @pytest.fixture
 def jetstream():

@@ -13,6 +13,8 @@ from tests.support import GUARANI, SPANISH, stored, wait_for, write
 from ysyry.langid import LanguageFilter
 from ysyry.langid.wordlist import shipped_wordlist
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 TOKEN = "AAAA-secret-token"
 WORDS = shipped_wordlist().short_list
 

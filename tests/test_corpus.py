@@ -26,6 +26,8 @@ from ysyry.core.records import DOCUMENTS
 from ysyry.storage import table
 from ysyry.storage.corpus import Corpus
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 POST = {"id": "a", "text": GUARANI[0]}
 EDIT = {"id": "a", "text": GUARANI[1], "edited_at": "2025-01-01T00:00:00Z"}
 SPANISH_EDIT = {"id": "a", "text": SPANISH, "edited_at": "2025-01-02T00:00:00Z"}
@@ -91,7 +93,10 @@ def test_every_input_is_accounted_for_and_a_second_pass_changes_nothing(location
     assert sorted(location.rglob("*")) == before
 
 
-def test_many_edits_and_deletions_at_once(location, tmp_path, monkeypatch):
+@pytest.mark.parametrize("where", ["folder", "object store"])
+def test_many_edits_and_deletions_at_once(request, location, tmp_path, monkeypatch, where):
+    if where == "object store":
+        location = f"{request.getfixturevalue('bucket')}/corpus"
     monkeypatch.setattr(table, "_MOST_LISTED_IDS", 3)
     ingest(location, posts := numbered_posts(12), tmp_path)
     edits = [post | {"text": GUARANI[0], "edited_at": "2025-01-01"} for post in posts[:5]]
@@ -190,22 +195,28 @@ def test_every_command_on_an_object_store(ysyry, bucket, tmp_path):
 
 FLUSHES = """
 import sys
-from pathlib import Path
-from tests.support import Corpus, ingest, numbered_posts
-corpus = Corpus(sys.argv[1], create=True)
-for number, post in enumerate(numbered_posts(500)):
-    ingest(corpus, [post], Path(sys.argv[1]).parent)
+import pyarrow as pa
+from tests.support import Corpus, LanguageFilter, numbered_posts
+from ysyry.core.records import POSTS
+from ysyry.stream_processors.sink import Sink
+from ysyry.stream_processors.steps import process
+sink = Sink(Corpus(sys.argv[1], create=True), LanguageFilter())
+# As after a kill, the last few records come again.
+for post in numbered_posts(500)[max(int(sys.argv[2]) - 5, 0) :]:
+    sink.add(process(pa.Table.from_pylist([post], POSTS), LanguageFilter()))
+    sink.flush()
 """
 
 
 def test_500_flushes_are_compacted_and_survive_kills(location):
-    command = [sys.executable, "-c", FLUSHES, location]
+    command, done = [sys.executable, "-c", FLUSHES, location], 0
     # The first compaction is at version 17, and the first checkpoint at 100.
     for version in (16, 32, 99, 250):
-        with subprocess.Popen(command, cwd=ROOT) as writer:
+        with subprocess.Popen([*command, str(done)], cwd=ROOT) as writer:
             wait_for((location / f"documents/_delta_log/{version:020}.json").exists, pause=0.001)
             writer.kill()
-    subprocess.run(command, cwd=ROOT, check=True)
+        done = len(stored(location))
+    subprocess.run([*command, str(done)], cwd=ROOT, check=True)
     assert sorted(texts(location)) == sorted(post["text"] for post in numbered_posts(500))
     assert len(DeltaTable(location / "documents").file_uris()) < 20
 

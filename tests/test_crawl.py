@@ -21,6 +21,8 @@ from ysyry.core.errors import InputError
 from ysyry.producers.web.addresses import is_public
 from ysyry.producers.web.sites import choose_sites
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 LONG_AGO = datetime(2024, 3, 5, 10, tzinfo=UTC)
 NEWS = ("collect", "news", "--config", "sites.toml")
 

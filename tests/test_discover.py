@@ -3,11 +3,15 @@
 import json
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
+
 from benchmarks.news_sites import page, paragraphs
 from benchmarks.web_server import Answer
 from tests.stories import STORIES, story
 from tests.support import stored, write
 from ysyry.langid.wordlist import shipped_wordlist
+
+pytestmark = pytest.mark.usefixtures("forked")
 
 
 def fill(server, texts):

@@ -29,6 +29,8 @@ from ysyry.training.evaluation import (
     sacre,
 )
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 REFERENCE = [
     "El río crece cuando llueve mucho.",
     "¿Dónde están los niños?",

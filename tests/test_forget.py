@@ -15,6 +15,8 @@ from ysyry.core.errors import YsyryError
 from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.forget import forget
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 RECORDS = [
     {"id": "a", "text": f"{GUARANI[0]} uno", "author": "Ana"},
     {"id": "a", "text": f"{GUARANI[1]} conflicto"},

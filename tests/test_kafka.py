@@ -8,26 +8,29 @@ import pytest
 from kafka import KafkaProducer
 
 from deploy.servers import free_port
-from tests.support import GUARANI, SPANISH, jsonl, numbered_posts, stored, versions, wait_for, write
+from tests.support import (
+    GUARANI,
+    SPANISH,
+    arrow,
+    jsonl,
+    numbered_posts,
+    stored,
+    versions,
+    wait_for,
+    write,
+)
 from ysyry.core.records import POSTS, RECORD_BYTES
+
+pytestmark = pytest.mark.usefixtures("forked")
 
 
 def send(group, values, **options):
     producer = KafkaProducer(
         bootstrap_servers=group.settings.brokers, max_request_size=10**7, **options
     )
-    offsets = [
-        producer.send(group.settings.topic, value, key=b"k", partition=0).get().offset
-        for value in values
-    ]
+    for value in values:
+        producer.send(group.settings.topic, value, key=b"k", partition=0).get()
     producer.close()
-    return offsets
-
-
-def arrow(table):
-    with pa.ipc.new_stream(sink := pa.BufferOutputStream(), table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
 
 
 def test_all_the_public_data_gives_the_same_corpus_on_both_paths(
@@ -90,75 +93,18 @@ def test_archives_give_the_same_corpus_on_both_paths(
     assert ysyry.json("stats")[0]["drop_reasons"]["not_a_post"] == 143
 
 
-def test_killing_one_of_two_workers_loses_and_doubles_nothing(ysyry, daemon, broker, group):
-    victim, survivor = (daemon("worker", "--kafka", broker) for _ in range(2))
-    wait_for(lambda: group.assignments() == [3, 3])
-    feed = daemon("ingest", "--kafka", broker).process
-    sent = 0
-
-    def feed_more():
-        nonlocal sent
-        feed.stdin.write(jsonl(numbered_posts(5000, sent)).encode())
-        sent += 5000
-
-    wait_for(lambda: feed_more() or victim.log().count("kept") >= 2, pause=0.02)
-    victim.kill()
-    for _ in range(10):
-        feed_more()
-    feed.stdin.close()
-    assert feed.wait() == 0
-    assert group.lag() > 0
-    wait_for(lambda: group.lag() == 0)
-
-    assert sorted(row["id"] for row in stored(ysyry.corpus)) == sorted(f"p{n}" for n in range(sent))
-    assert survivor.stop() == 0
-
-
-def test_a_malformed_message_is_rejected_with_its_offset_and_stops_nothing(
-    ysyry, daemon, broker, group
-):
-    good = arrow(pa.table({"tweet_id": [2**60], "Texto": [GUARANI[1]]}))
-    invalid_utf8 = pa.array([b"\xff"]).view(pa.string())
-    bad = [
-        b"{not json",
-        b"\xff\xfe\x00",
-        b"",
-        None,
-        b"[1, 2]",
-        b'{"id": "no text"}',
-        b'{"text": "a", "created_at": "01/02/2024"}',
-        json.dumps({"text": "a" * RECORD_BYTES}).encode(),
-        good[:-30],
-        b"\xff\xff\xff\xff" + random.Random(0).randbytes(200),
-        arrow(pa.table({"number": [1]})),
-        arrow(pa.table({"text": invalid_utf8})),
-        arrow(pa.table({"text": pa.nulls(2**30)})),
-        arrow(pa.Table.from_pylist([{"id": "a" * 600, "text": GUARANI[0]}], POSTS)),
-    ]
-    offsets = send(group, bad)
-    send(group, [good, json.dumps({"id": "json", "text": GUARANI[0]}, indent=2).encode()])
+def test_other_producers_may_compress_indent_and_name_their_columns(ysyry, daemon, broker, group):
+    send(group, [arrow(pa.table({"tweet_id": [2**60], "Texto": [GUARANI[1]]}))])
     send(group, [arrow(pa.Table.from_pylist([{"id": "bare", "text": GUARANI[2]}], POSTS))])
-    worker = daemon("worker", "--kafka", broker)
-    wait_for(lambda: group.lag() == 0)
-
-    rejects = stored(ysyry.corpus, "rejects")
-    assert sorted((r["origin"], r["position"]) for r in rejects) == [
-        (f"{group.settings.topic}/0", o) for o in offsets
-    ]
-    assert [row["id"] for row in stored(ysyry.corpus)] == [str(2**60), "bare", "json"]
-    assert worker.stop() == 0
-
-
-def test_other_producers_may_compress(ysyry, daemon, broker, group):
     for codec in ("gzip", "lz4"):
         send(
             group,
-            [json.dumps({"id": codec, "text": GUARANI[0] * 20}).encode()],
+            [json.dumps({"id": codec, "text": GUARANI[0] * 20}, indent=2).encode()],
             compression_type=codec,
         )
     daemon("worker", "--kafka", broker)
     wait_for(lambda: group.lag() == 0)
-    assert [row["id"] for row in stored(ysyry.corpus)] == ["gzip", "lz4"]
+    assert [row["id"] for row in stored(ysyry.corpus)] == [str(2**60), "bare", "gzip", "lz4"]
 
 
 def test_edits_deletions_rejects_and_long_texts_cross_kafka(ysyry, daemon, broker, group, tmp_path):
@@ -184,23 +130,6 @@ def test_edits_deletions_rejects_and_long_texts_cross_kafka(ysyry, daemon, broke
     for table, rows in (("documents", 20), ("rejects", 2), ("deletions", 1)):
         assert stored(ysyry.corpus, table) == stored(tmp_path / "embedded", table)
         assert len(stored(ysyry.corpus, table)) == rows
-
-
-def test_nothing_is_acknowledged_while_the_corpus_cannot_be_written(ysyry, daemon, broker, group):
-    worker = daemon("worker", "--kafka", broker)
-    wait_for(lambda: group.assignments() == [6])
-    documents = ysyry.corpus / "documents"
-    documents.rename(ysyry.folder / "away")
-    documents.touch()
-    ysyry("ingest", "--kafka", broker, stdin=jsonl(numbered_posts(100)))
-    waiting = group.lag()
-    wait_for(lambda: worker.log().count("Retrying") >= 3)
-    assert group.lag() == waiting > 0
-
-    documents.unlink()
-    (ysyry.folder / "away").rename(documents)
-    wait_for(lambda: group.lag() == 0)
-    assert len(stored(ysyry.corpus)) == 100
 
 
 @pytest.mark.parametrize("command", ["ingest", "worker"])

@@ -8,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.stories import STORIES, article
 from tests.support import DOUBTFUL, GUARANI, SPANISH, ingest, numbered_posts, stored, unavailable
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 MARKUP = f"😂 {GUARANI[0]} <script>document.title='x'</script><img src=/x onerror=alert(1)>"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 

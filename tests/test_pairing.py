@@ -19,6 +19,8 @@ from ysyry.stream_processors import reach
 from ysyry.stream_processors.pairing import Pairer
 from ysyry.stream_processors.reprocess import reprocess
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 TABLES = ("articles", "article_pairs", "sentence_pairs", "documents")
 
 

@@ -24,6 +24,8 @@ from ysyry.storage.search_server import SearchServer
 from ysyry.stream_processors.reprocess import reprocess
 from ysyry.training.inputs import Source
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 FRAME = "Ndaikuaái oĩpa ko'ápe"
 WORDS = {
     "plain": "mbae",
@@ -205,22 +207,46 @@ def test_many_versions_are_caught_up_at_once(corpus, index, tmp_path):
     assert indexed(index) == [row["id"] for row in stored(corpus.location)]
 
 
-def test_reprocessing_reaches_the_index(corpus, index):
+def test_reprocessing_reaches_the_index(corpus, index, monkeypatch):
+    monkeypatch.setattr("ysyry.storage.table._MOST_LISTED_IDS", 3)
     indexer.synchronise(corpus, index)
     reprocess(corpus, LanguageFilter("wordlist", wordlist=WordList({"maitei": 1})))
     indexer.synchronise(corpus, index)
     assert {hit["label"] for hit in search_index(index, Query("ndaikuaai"))} == {"other"}
 
 
-def test_an_indexer_that_fell_behind_a_vacuum_rebuilds(corpus, index, tmp_path):
+@pytest.mark.parametrize("gone", ["files", "log"])
+def test_an_indexer_that_fell_behind_a_vacuum_rebuilds(corpus, index, tmp_path, gone):
     indexer.synchronise(corpus, index)
     ingest(corpus, [{"id": "new", "text": FRAME}], tmp_path)
     ingest(corpus, [{"id": "plain", "deleted": True}], tmp_path)
-    DeltaTable(f"{corpus.location}/documents").vacuum(
-        0, dry_run=False, enforce_retention_duration=False, full=True
-    )
+    table = DeltaTable(f"{corpus.location}/documents")
+    if gone == "files":
+        table.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+    else:
+        table.create_checkpoint()
+        for commit in sorted(tmp_path.glob("corpus/documents/_delta_log/*.json"))[:-1]:
+            commit.unlink()
     indexer.synchronise(corpus, index)
     assert indexed(index) == [row["id"] for row in stored(corpus.location)]
+
+
+def test_a_version_is_erased_while_the_daemon_builds_from_it(
+    corpus, opensearch, tmp_path, monkeypatch
+):
+    index, stop = SearchIndex(SearchSettings.load(url=opensearch)), threading.Event()
+    create, publish = index.create, index.publish
+
+    def overtaken(identity):
+        monkeypatch.setattr(index, "create", create)
+        ingest(corpus, [{"id": "plain", "deleted": True}], tmp_path)
+        corpus.erase()
+        return create(identity)
+
+    monkeypatch.setattr(index, "create", overtaken)
+    monkeypatch.setattr(index, "publish", lambda generation: publish(generation) or stop.set())
+    indexer.follow(corpus.location, index, stop)
+    assert indexed(index) == sorted(WORDS.keys() - {"plain"})
 
 
 def test_a_rebuild_leaves_no_gap_while_the_daemon_runs(

@@ -9,6 +9,8 @@ from tests.stories import STORIES, article
 from tests.support import GUARANI, SPANISH, ingest, numbered_posts
 from ysyry.langid import identify
 
+pytestmark = pytest.mark.usefixtures("forked")
+
 TEXT = "😂 Mba’e pio querés, che MBA'E porã"
 TOKEN = "sixteen characters"
 

@@ -30,7 +30,7 @@ class WithoutPandas:
             raise ModuleNotFoundError(name, name=name)
 
 
-is_command = any(word.endswith(("/ysyry", "--multiprocessing-fork")) for word in sys.orig_argv)
+is_command = any(word.endswith("/ysyry") or "multiprocessing" in word for word in sys.orig_argv)
 # Transformers looks for pandas, and takes the refusal for a broken install.
 if is_command and "translator" not in sys.orig_argv:
     sys.meta_path.insert(0, WithoutPandas)
