@@ -77,7 +77,7 @@ def _functions(count: int) -> dict[str, str]:
     speller = spelling.learn(variants)
     calls: dict[str, Callable[[], object]] = {
         "`langid.identify`": partial(langid.identify, posts),
-        "`langid.tag_texts`": partial(langid.tag_texts, posts),
+        "`langid.tag_texts`": lambda: list(langid.tag_texts(posts)),
         "`langid.tag` †": partial(langid.tag, words),
         "`langid.paragraphs`": partial(langid.paragraphs, page),
         "`parallel.split_sentences`": partial(parallel.split_sentences, page),
