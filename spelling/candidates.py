@@ -4,7 +4,8 @@ import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from heapq import nlargest
+from heapq import heappushpop, nlargest
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,7 +64,7 @@ PRIOR_WEIGHTS = {
 # From the widest context down, the evidence of each is smoothed with that of the next.
 _SHAPES = ((0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (2, 2))
 _SMOOTHING = 6
-_RAREST_EDIT = 0.002
+_RAREST_EDIT = math.log(0.002)
 _UNSEEN_EDIT = -8.0
 _KNOWN_BEAM, _UNKNOWN_BEAM, _PROPOSALS = 12, 4, 6
 _LETTERS_WEIGHT = 0.5
@@ -143,17 +144,25 @@ class Proposer:
             known: dict[str, float] = {}
             unknown: dict[str, float] = {}
             likely = [edit for edit in shares.items() if edit[1] > _UNSEEN_EDIT]
+            # The best scores so far, as a heap. Letters only lower a score, so what starts below
+            # these cannot enter the narrow beam.
+            leaders = [-math.inf] * _UNKNOWN_BEAM
             for start, so_far in beam.items():
                 for output, share in likely:
-                    is_known = start + output in prefixes
-                    if not is_known and share < math.log(_RAREST_EDIT):
-                        continue
                     score, form = so_far + share, start
+                    if start + output in prefixes:
+                        part = known
+                    elif share < _RAREST_EDIT or score < leaders[0]:
+                        continue
+                    else:
+                        part = unknown
                     for letter in output:
                         score += _LETTERS_WEIGHT * log_share(form, letter)
                         form += letter
-                    part = known if is_known else unknown
-                    part[form] = max(score, part.get(form, -math.inf))
+                    if form not in part and part is unknown:
+                        heappushpop(leaders, score)
+                    if score > part.get(form, -math.inf):
+                        part[form] = score
             beam = dict(_best(known, _KNOWN_BEAM) + _best(unknown, _UNKNOWN_BEAM))
         finished = {
             form: score + _LETTERS_WEIGHT * log_share(form, EDGE) + 3 * self._is_known(form)
@@ -238,7 +247,7 @@ class Proposer:
 
 
 def _best(scores: dict[str, float], count: int) -> list[tuple[str, float]]:
-    return nlargest(count, scores.items(), key=lambda item: item[1])
+    return sorted(scores.items(), key=itemgetter(1), reverse=True)[:count]
 
 
 def _bare(word: str) -> list[str]:

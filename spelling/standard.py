@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 
 import wordfreq
@@ -61,6 +61,8 @@ class Standard:
         self.abroad = listed_words(language and ("de" if language == "en" else "en"))
         self.own = list(dict.fromkeys(word.lower() for word in own))
         self._log_shares: dict[str, float] = {}
+        # Each form proposed for a word is compared with the word itself.
+        self.look = lru_cache(256)(self._look)
 
     @cached_property
     def prefixes(self) -> set[str]:
@@ -77,7 +79,7 @@ class Standard:
             for (word, zipf), twin in zip(self.listed.items(), twins, strict=True)
         }
 
-    def look(self, word: str) -> float:
+    def _look(self, word: str) -> float:
         """The log-probability of its letters."""
         return sum(self.log_share(word[:at], letter) for at, letter in enumerate(word + EDGE))
 
