@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS := ingest interfaces archives langid alignment news x_replay corpus spelling evaluation
+BENCHMARKS := ingest interfaces archives langid alignment news x_replay corpus growth spelling evaluation
 PACKAGES := app core langid parallel producers spelling storage stream_processors training
 
 .PHONY: demo test lint benchmark clean

@@ -32,12 +32,12 @@ JSON_MESSAGES = 100_000
 _PEERS = (sys.executable, "-m", "benchmarks.pipelines")
 
 
-def write_inputs(texts: list[str], folder: Path) -> None:
+def write_inputs(texts: list[str], folder: Path, first_id: int = 10**18) -> None:
     folder.mkdir()
     start = datetime(2026, 1, 1, tzinfo=UTC)
     records = [
         {
-            "id": str(10**18 + number),
+            "id": str(first_id + number),
             "text": text,
             "created_at": (start + timedelta(seconds=number)).isoformat(),
             "country": "PY" if number % 10 == 0 else None,

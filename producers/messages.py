@@ -1,6 +1,7 @@
 """What travels through Kafka: an Arrow IPC stream of posts, or one JSON record, a message."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ _ARROW_START = b"\xff\xff\xff\xff"
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
 # With these columns, and none foreign to POSTS, a batch is from one of our own producers.
 _ALWAYS = ("text", "origin", "position", "reason")
+_POST_FIELDS = set(POSTS)
+_JOINED_BYTES = 8 * 2**20
+_UNREADABLE = (InputError, OSError, KeyError, ValueError, pa.ArrowException)
 _OPTIONS = ReadOptions()
 
 
@@ -38,15 +42,19 @@ class Message(NamedTuple):
     value: bytes
 
 
+def filled(posts: pa.Table) -> pa.Table:
+    """Most posts have none of an article's fields, and empty columns still take time."""
+    columns = columns_of(posts).items()
+    return posts.select([n for n, c in columns if n in _ALWAYS or c.null_count < len(posts)])
+
+
 def encode(posts: pa.Table) -> Iterator[bytes]:
+    posts = filled(posts)
     lengths = (
-        pc.binary_length(posts[side]).fill_null(0).to_numpy() for side in ("text", "spanish")
+        pc.binary_length(posts[side]).fill_null(0).to_numpy()
+        for side in {"text", "spanish"}.intersection(posts.schema.names)
     )
     sizes = sum(lengths, np.int64(_POST_BYTES)).cumsum()
-    # Most posts have none of an article's fields, and empty columns still take time.
-    posts = posts.select(
-        [n for n in POSTS.names if n in _ALWAYS or posts[n].null_count < len(posts)]
-    )
     start = 0
     for stop in (*np.flatnonzero(np.diff(sizes // _USUAL_BYTES)) + 1, len(posts)):
         sink = pa.BufferOutputStream()
@@ -63,7 +71,7 @@ def decode(messages: Iterable[Message]) -> Iterator[pa.Table]:
         by_partition, lambda m: (m.origin, m.value.startswith(_ARROW_START))
     ):
         if is_arrow:
-            yield from map(_decode_arrow, run)
+            yield from _decode_arrows(run)
         else:
             yield read_records(((message.offset, message.value) for message in run), _maker(origin))
 
@@ -72,17 +80,56 @@ def _maker(origin: str) -> PostMaker:
     return PostMaker(origin, _OPTIONS, default_source="kafka", infers_date_order=False)
 
 
+def _decode_arrows(messages: Iterable[Message]) -> Iterator[pa.Table]:
+    """A check costs nearly as much for a small batch as for a large one, so our own producers'
+    messages are checked together. Any other is decoded by itself."""
+    waiting: list[tuple[Message, pa.Table]] = []
+    size = 0
+    for message in messages:
+        is_ours = False
+        with suppress(*_UNREADABLE):
+            table, unpacked = _unpacked(message)
+            if is_ours := _is_ours(table):
+                waiting.append((message, table))
+                size += unpacked
+        if size >= _JOINED_BYTES or not is_ours:
+            yield from _joined(waiting)
+            waiting, size = [], 0
+        if not is_ours:
+            yield _decode_arrow(message)
+    yield from _joined(waiting)
+
+
+def _joined(read: list[tuple[Message, pa.Table]]) -> list[pa.Table]:
+    """If they break a rule, only the message that does is rejected."""
+    if read:
+        with suppress(*_UNREADABLE):
+            tables = (table for _, table in read)
+            return [_checked(pa.concat_tables(tables, promote_options="default").combine_chunks())]
+    return [_decode_arrow(message) for message, _ in read]
+
+
+def _unpacked(message: Message) -> tuple[pa.Table, int]:
+    _require_room(size := unpacked_bytes(message.value))
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    table = pa.ipc.open_stream(message.value, options=options).read_all()
+    _require_room(size := size + _POST_BYTES * len(table))
+    if len(set(table.schema.names)) < table.num_columns:
+        raise InputError("two of its columns have one name")
+    if _is_ours(table):
+        table.validate(full=True)
+    return table, size
+
+
+def _is_ours(table: pa.Table) -> bool:
+    return set(_ALWAYS) <= set(table.schema.names) and set(table.schema) <= _POST_FIELDS
+
+
 def _decode_arrow(message: Message) -> pa.Table:
     try:
-        _require_room(size := unpacked_bytes(message.value))
-        options = pa.ipc.IpcReadOptions(use_threads=False)
-        table = pa.ipc.open_stream(message.value, options=options).read_all()
-        _require_room(size := size + _POST_BYTES * len(table))
-        if len(set(table.schema.names)) < table.num_columns:
-            raise InputError("two of its columns have one name")
-        if set(_ALWAYS) <= set(table.schema.names) and set(table.schema) <= set(POSTS):
-            table.validate(full=True)
-            return _checked(conform(columns_of(table), POSTS))
+        table, size = _unpacked(message)
+        if _is_ours(table):
+            return _checked(table)
         layout = arrow_layout(table.schema, _OPTIONS)
         table = table.select(list({name for found in layout.values() for name in found}))
         table.validate()
@@ -90,7 +137,7 @@ def _decode_arrow(message: Message) -> pa.Table:
         table.validate(full=True)
         raw = {name: column.combine_chunks() for name, column in columns_of(table).items()}
         return _maker(message.origin).make(raw, layout, np.full(len(table), message.offset))
-    except (InputError, OSError, KeyError, ValueError, pa.ArrowException) as error:
+    except _UNREADABLE as error:
         problem = f"not a readable Arrow batch of posts: {error}"
         return rejected_posts(
             [Reject(message.origin, message.offset, "bad_message", problem, message.value)]
@@ -104,6 +151,7 @@ def _require_room(size: int) -> None:
 
 def _checked(posts: pa.Table) -> pa.Table:
     """Our own publisher breaks none of these rules, but any program can write to the topic."""
+    posts = conform(columns_of(posts), POSTS)
     usable = (
         posts.filter(posts["reason"].is_null())
         if posts["reason"].null_count < len(posts)

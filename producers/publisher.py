@@ -55,11 +55,12 @@ class Publisher:
         for posts in batches:
             # By id, so that the versions of one post stay in order and meet in one worker.
             targets = digest(pc.coalesce(posts["id"], posts["text"])) % partitions
+            sent = messages.filled(posts)
             for partition in np.unique(targets).tolist():
-                for value in messages.encode(posts.filter(targets == partition)):
+                for value in messages.encode(sent.filter(targets == partition)):
                     in_flight.append(producer.send(topic, value, partition=partition))
                     if len(in_flight) > _MESSAGES_IN_FLIGHT:
                         in_flight.popleft().get()
             yield posts
-        for sent in in_flight:
-            sent.get()
+        for future in in_flight:
+            future.get()

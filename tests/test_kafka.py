@@ -20,6 +20,9 @@ from tests.support import (
     write,
 )
 from ysyry.core.records import POSTS, RECORD_BYTES
+from ysyry.producers import messages
+from ysyry.producers.files import read_posts
+from ysyry.producers.options import ReadOptions
 
 pytestmark = pytest.mark.usefixtures("forked")
 
@@ -139,3 +142,12 @@ def test_a_broker_that_is_down(ysyry, command):
         f"Kafka at {address}"
         in ysyry(command, "--kafka", address, stdin=GUARANI[0], status=1).stderr
     )
+
+
+def test_of_messages_checked_together_only_the_broken_one_is_rejected(tmp_path):
+    [posts] = read_posts([write(tmp_path / "posts.jsonl", jsonl(numbered_posts(3)))], ReadOptions())
+    posts = posts.set_column(posts.column_names.index("id"), "id", pa.array(["a", "", "c"]))
+    sent = [messages.Message("t/0", n, *messages.encode(posts.slice(n, 1))) for n in range(3)]
+    rows = pa.concat_tables(messages.decode(sent)).to_pylist()
+    assert [row["id"] or row["reason"] for row in rows] == ["a", "bad_message", "c"]
+    assert [len(table) for table in messages.decode(sent[::2])] == [2]
