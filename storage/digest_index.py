@@ -42,9 +42,6 @@ class DigestIndex:
     def ids_by_file(self) -> dict[str, Longs]:
         return {name: file.ids for name, file in self._files.items()}
 
-    def all_ids(self) -> Longs:
-        return np.concatenate([np.empty(0, np.int64), *self.ids_by_file().values()])
-
     def find(self, ids: Longs) -> Matches:
         matches = Matches(np.zeros(len(ids), np.bool_), np.zeros(len(ids), np.int64), [])
         # Sorted needles walk each file once, instead of jumping about in it.
