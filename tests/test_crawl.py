@@ -4,12 +4,14 @@ import gzip
 import sqlite3
 import ssl
 import threading
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import pytest
 import trustme
+from kafka import KafkaConsumer, TopicPartition
 
 from benchmarks import news_sites
 from benchmarks.news_sites import marked_article, page, paragraphs, serve_list, sitemap
@@ -18,8 +20,13 @@ from deploy.servers import free_port
 from tests.stories import STORIES, line_pairs, story
 from tests.support import stored, wait_for, write
 from ysyry.core.errors import InputError
+from ysyry.core.records import coalesced
+from ysyry.langid import LanguageFilter
+from ysyry.producers import messages
 from ysyry.producers.web.addresses import is_public
 from ysyry.producers.web.sites import choose_sites
+from ysyry.storage.corpus import Corpus
+from ysyry.stream_processors import embedded
 
 pytestmark = pytest.mark.usefixtures("forked")
 
@@ -415,31 +422,35 @@ def test_a_wrong_declaration_is_explained(tmp_path, content, message):
         choose_sites(["a"], write(tmp_path / "sites.toml", content))
 
 
+def published(group):
+    topic, brokers = group.settings.topic, group.settings.brokers
+    with closing(
+        KafkaConsumer(bootstrap_servers=brokers, auto_offset_reset="earliest")
+    ) as consumer:
+        consumer.assign(
+            parts := [TopicPartition(topic, n) for n in range(group.settings.partitions)]
+        )
+        records = islice(consumer, sum(consumer.end_offsets(parts).values()))
+        return [messages.Message(f"{topic}/{r.partition}", r.offset, r.value) for r in records]
+
+
 def test_the_public_news_through_kafka_and_without(ysyry, daemon, data, web, group, opensearch):
     linked, unlinked = web(), web()
     declared = news_sites.serve_linked(linked, news_sites.thesis_pairs(data))
     declared += news_sites.serve_unlinked(unlinked, news_sites.spl_articles(data))
     write(ysyry.folder / "sites.toml", declared)
     broker = group.settings.brokers
-    workers = [daemon("worker", "--kafka", broker) for _ in range(2)]
     ysyry(*NEWS, "--once", "--kafka", broker)
+    workers = [daemon("worker", "--kafka", broker) for _ in range(2)]
+    wait_for(lambda: all("reading" in worker.log() for worker in workers))
     wait_for(lambda: group.lag() == 0)
     assert [worker.stop() for worker in workers] == [0, 0]
-    ysyry(*NEWS, "--once", "--corpus", "embedded")
 
-    def rows(corpus, table):
-        """Without what depends on the moment of fetching."""
-        return [
-            {
-                name: value
-                for name, value in row.items()
-                if "digest" not in name and name != "edited_at"
-            }
-            for row in stored(corpus, table)
-        ]
-
+    # Fetching every page again would take as long as all the rest.
+    corpus = Corpus(ysyry.folder / "embedded", create=True)
+    embedded.run(coalesced(messages.decode(published(group))), corpus, LanguageFilter())
     for table in ("documents", "articles", "article_pairs", "sentence_pairs"):
-        assert rows(ysyry.corpus, table) == rows(ysyry.folder / "embedded", table)
+        assert stored(ysyry.corpus, table) == stored(corpus.location, table)
     [stats] = ysyry.json("stats")
     assert stats["pair_methods"]["link"] > 2600
     assert stats["pair_methods"]["date_hour"] > 900
