@@ -111,6 +111,8 @@ def translator(
             raise click.UsageError("back-translation needs both directions; leave out --to")
         texts = [(language, read_text(path, encoding)) for language, path in monolingual]
         material = _material(source, all_splits, back_translate, texts)
+        if record.inputs and record.inputs[-1] != material.record:
+            terminal.note("the data, or an option that chooses it, differs from the last start's")
         from ysyry.training.translator.run import Run, Setting
 
         shape = "{percentage:3.0f}%|{bar}| {remaining} left"

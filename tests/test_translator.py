@@ -196,6 +196,11 @@ def test_a_worse_model_does_not_replace_the_best(model, snapshot, tmp_path):
     assert (copy / "model.safetensors").read_bytes() == (model / "model.safetensors").read_bytes()
 
 
+def test_a_trained_model_is_a_start_for_fine_tuning(model, snapshot, tmp_path):
+    run("train", "translator", snapshot, "-o", tmp_path, "--pretrained", model, "--epochs", 0.01)
+    assert share_right(tmp_path, "es") >= 0.9
+
+
 def test_a_spent_time_budget_still_leaves_a_model(snapshot, tmp_path):
     arguments = [snapshot.with_name("corpus"), "--query", "jagua", "--minutes", 0.0001, *TINY]
     result = run("train", "translator", *arguments, "-o", tmp_path, "--json")

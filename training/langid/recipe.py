@@ -8,6 +8,7 @@ tagger are fitted to those scores; and the word model that ships is trained on e
 import logging
 import multiprocessing
 import os
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -64,7 +65,7 @@ def train(sources: list[Source], tagged: list[Tagged], seed: int = 0) -> Trained
         raise InputError("the Guaraní text has no words of its own to learn from")
     telling = examples.telling_words(by_language)
     workers = min(_FOLDS + 1, os.cpu_count() or 1)
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _die_too) as pool:
         _log.info("training %d word models with fastText, %d at a time", _FOLDS + 1, workers)
         jobs = [
             pool.submit(_score_fold, training, validation, telling, seed + number)
@@ -83,6 +84,17 @@ def train(sources: list[Source], tagged: list[Tagged], seed: int = 0) -> Trained
         field = _fit_tagger(tagged, scored) if tagged else None
         capitals = tagger.count_capitals(sources)
         return Trained(Model(final.result(), capitals, weighing, threshold, field), words)
+
+
+def _die_too() -> None:
+    """A pool's process would otherwise wait for ever for work from a parent that was killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def save(trained: Trained, folder: Path) -> None:

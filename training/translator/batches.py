@@ -1,19 +1,21 @@
 """Sentence pairs as numbers, in batches that waste little on padding."""
 
-from collections.abc import Sequence
-from itertools import chain
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from ysyry.core.arrays import Ints, Longs
+from ysyry.core.arrays import Longs
 from ysyry.training.translator.material import Pair
 from ysyry.training.translator.recipe import Language, other
 from ysyry.training.translator.subwords import END, Subwords
 from ysyry.training.translator.typing_forms import as_source
 
 IGNORED = -100
+# The tokenizer takes kilobytes for each text that it is given at once.
+_AT_ONCE = 10_000
 
 
 class Batch(NamedTuple):
@@ -24,10 +26,13 @@ class Batch(NamedTuple):
 
 
 class _Lines:
-    def __init__(self, lines: list[list[int]]) -> None:
-        self.lengths: Longs = np.fromiter(map(len, lines), np.int64, len(lines))
+    def __init__(self, lines: Iterable[list[int]]) -> None:
+        ids, lengths = array("i"), array("q")
+        for line in lines:
+            ids.extend(line)
+            lengths.append(len(line))
+        self._ids, self.lengths = np.asarray(ids), np.asarray(lengths)
         self._starts = self.lengths.cumsum() - self.lengths
-        self._ids: Ints = np.fromiter(chain.from_iterable(lines), np.int32)
 
     def padded(self, rows: Longs) -> torch.Tensor:
         places = np.arange(self.lengths[rows].max())
@@ -38,14 +43,18 @@ class _Lines:
 class Examples:
     def __init__(self, subwords: Subwords, pairs: dict[Language, Sequence[Pair]]) -> None:
         """`pairs` are listed by the language that they are translated into."""
-        sources, targets, end = [], [], [subwords.id(END)]
-        for into, each in pairs.items():
-            given = [as_source(getattr(pair, other(into)), other(into)) for pair in each]
-            wanted = [getattr(pair, into) for pair in each]
-            before, after = subwords.source_start(into), subwords.target_start(into)
-            sources += [before + ids + end for ids in subwords.encode(given)]
-            targets += [after + ids + end for ids in subwords.encode(wanted)]
-        self._sources, self._targets = _Lines(sources), _Lines(targets)
+        end = [subwords.id(END)]
+
+        def lines(are_sources: bool) -> Iterator[list[int]]:
+            for into, each in pairs.items():
+                language = other(into) if are_sources else into
+                start = (subwords.source_start if are_sources else subwords.target_start)(into)
+                for first in range(0, len(each), _AT_ONCE):
+                    texts = [getattr(pair, language) for pair in each[first : first + _AT_ONCE]]
+                    texts = [as_source(text, language) for text in texts] if are_sources else texts
+                    yield from (start + ids + end for ids in subwords.encode(texts))
+
+        self._sources, self._targets = _Lines(lines(True)), _Lines(lines(False))
         self.tokens = int(self._targets.lengths.sum())
 
     def epoch(self, tokens: int, seed: Sequence[int]) -> list[Longs]:

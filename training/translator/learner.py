@@ -1,6 +1,7 @@
 """Takes a network one step at a time."""
 
 import ctypes
+import math
 import os
 import platform
 from collections import defaultdict
@@ -9,6 +10,7 @@ from typing import Any
 
 import torch
 
+from ysyry.core.errors import InputError
 from ysyry.training.translator.batches import IGNORED, Batch
 from ysyry.training.translator.recipe import Recipe
 
@@ -41,6 +43,8 @@ class Learner:
             share = self._loss(batch) / tokens
             torch.autograd.backward(share)
             loss += share.item()
+        if not math.isfinite(loss):
+            raise InputError(f"training broke down at step {number:,}; try a lower --learning-rate")
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0, foreach=True)
         pace = min((number + 1) / _WARMING_STEPS, 1) * min((1 - progress) / _COOLING_SHARE, 1)
         for group in self._groups():
