@@ -34,6 +34,12 @@ _LINES_AT_ONCE = 2000
     "--to", "into", type=click.Choice(LANGUAGES), help="Told from each file's text if not given."
 )
 @click.option("--beam", default=BEAM, type=click.IntRange(1, 64), help="1 is fastest.")
+@click.option(
+    "--samples",
+    default=0,
+    type=click.IntRange(0, 64),
+    help="In place of a beam, draw this many and take the most typical. Try 16.",
+)
 @click.option("--round-trip", "goes_back", is_flag=True, help="Translate back too, and score that.")
 @click.option("--device", default="cpu", type=click.Choice(["cpu", "cuda"]))
 @training_options.threads
@@ -44,6 +50,7 @@ def translate(
     model: Path,
     into: Language | None,
     beam: int,
+    samples: int,
     goes_back: bool,
     device: str,
     threads: int,
@@ -68,16 +75,18 @@ def translate(
         if not into and text.strip():
             terminal.note(f"translating into {NAMES[language]}; --to chooses")
         for block in _blocks(lines):
-            translations = translator.translate(block, language, beam)
+            translations = translator.translate(block, language, beam, samples)
             rows: list[dict[str, Any]] = [
                 {"text": line, "translation": translation}
                 for line, translation in zip(block, translations, strict=True)
             ]
             if goes_back:
-                from ysyry.training.translator.round_trip import round_trip
+                from ysyry.training.translator.round_trip import chrf_by_line
 
-                returned = round_trip(translator, block, translations, other(language), beam)
-                rows = [row | each._asdict() for row, each in zip(rows, returned, strict=True)]
+                returned = translator.translate(translations, other(language), beam, samples)
+                chrfs = chrf_by_line(block, returned)
+                for row, back, chrf in zip(rows, returned, chrfs, strict=True):
+                    row |= {"back": back, "chrf": chrf}
                 scores += [row["chrf"] for row in rows if row["text"].strip()]
             for row in rows:
                 if as_json or goes_back:

@@ -18,11 +18,13 @@ from benchmarks.translation_data import TEST_SETS, prepare
 from ysyry.core.orthography import tidy
 from ysyry.core.texts import read_lines
 from ysyry.training.evaluation import Settings, Translations, evaluate
+from ysyry.training.translator.material import Pair, is_balanced
 from ysyry.training.translator.recipe import BEAM, LANGUAGES, other
 
 
-def translated(model: Path, source: Path, into: str) -> list[str]:
+def translated(model: Path, source: Path, into: str, samples: int = 0) -> list[str]:
     command = [YSYRY, "translate", str(source), "--model", str(model), "--to", into]
+    command += ["--samples", str(samples)]
     return subprocess.check_output(command, encoding="utf-8").split("\n")[:-1]
 
 
@@ -71,6 +73,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="translator", help="Its name inside the folder.")
     parser.add_argument("--speed", action="store_true", help="Time it beside Transformers.")
+    parser.add_argument("--samples", type=int, default=0, help="For `ysyry translate`.")
     options, passed_on = parser.parse_known_args()
     folder, model = options.folder, options.folder / options.model
     if not (folder / "snapshot").exists():
@@ -83,7 +86,13 @@ def main() -> None:
         for into in LANGUAGES:
             source = folder / f"{name}.{other(into)}"
             references = read_lines(folder / f"{name}.{into}")
-            print(f"| {name} | {into} | {scores(translated(model, source, into), references)} |")
+            lines = translated(model, source, into, options.samples)
+            print(f"| {name} | {into} | {scores(lines, references)} |")
+            if name == "news":
+                pairs = map(Pair, read_lines(source), references)
+                even = [row for row, pair in enumerate(pairs) if is_balanced(pair)]
+                sides = ([side[row] for row in even] for side in (lines, references))
+                print(f"| its {len(even):,} pairs of like length | | {scores(*sides)} |")
             print(f"| a copy of the source | | {scores(read_lines(source), references)} |")
     if options.speed:
         beside_transformers(model, folder / "americasnlp.gn")

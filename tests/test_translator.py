@@ -21,6 +21,7 @@ from ysyry.app.cli import cli
 from ysyry.core.errors import InputError, YsyryError
 from ysyry.training.inputs import Inputs
 from ysyry.training.translator import folder
+from ysyry.training.translator.consensus import most_typical
 from ysyry.training.translator.material import Pair, gather
 from ysyry.training.translator.recipe import Recipe
 from ysyry.training.translator.subwords import END, Subwords
@@ -127,6 +128,14 @@ def test_addresses_emoji_and_other_scripts_are_copied(model):
 
 def test_a_name_keeps_its_dieresis():
     assert as_source("Ko'ä karai Müller lingüista oî", "gn") == "Ko'ã karai Müller lingüista oĩ"
+
+
+def test_of_several_samples_the_most_typical_is_taken(model):
+    drawn = ["un gato duerme", "el perro come", "", "el perro come pan", "el perro corre"]
+    assert most_typical(drawn).startswith("el perro come")
+    text = lines(pair.gn for pair in UNSEEN[:5])
+    result = run("translate", "-m", model, "--to", "es", "--samples", 16, stdin=text)
+    assert result.stdout == lines(pair.es for pair in UNSEEN[:5])
 
 
 def test_a_round_trip_is_scored(model):

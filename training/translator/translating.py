@@ -12,6 +12,7 @@ from ysyry.core.arrays import counted
 from ysyry.core.errors import InputError
 from ysyry.parallel.sentences import one_line, split_sentences
 from ysyry.training.translator import folder
+from ysyry.training.translator.consensus import most_typical
 from ysyry.training.translator.recipe import BEAM, NAMES, Language, other
 from ysyry.training.translator.subwords import END, Subwords
 from ysyry.training.translator.typing_forms import as_source, pieces
@@ -24,6 +25,7 @@ _BATCH_TOKENS = 1024
 _REPEAT = 4
 # Above 1, to offset a beam's liking for short translations.
 _LENGTH_PENALTY = 1.5
+_SAMPLING = {"beam_size": 1, "sampling_topk": 8, "sampling_temperature": 0.7}
 
 
 class Translator:
@@ -46,8 +48,14 @@ class Translator:
         labels = counted(identify(texts[:: len(texts) // 2000 + 1])["label"])
         return "es" if labels["gn"] + labels["jopara"] > labels["other"] else "gn"
 
-    def translate(self, texts: Sequence[str], into: Language, beam: int = BEAM) -> list[str]:
-        """One line for each text, made sentence by sentence."""
+    def translate(
+        self, texts: Sequence[str], into: Language, beam: int = BEAM, samples: int = 0
+    ) -> list[str]:
+        """One line for each text, made sentence by sentence.
+
+        With `samples`, it draws that many translations in place of a beam, and takes the most
+        typical.
+        """
         if isinstance(texts, str):
             raise TypeError("expected a list of texts")
         if into not in self.into:
@@ -55,7 +63,9 @@ class Translator:
             raise InputError(f"this model translates only into {known}")
         parts = [list(_parts(text)) for text in texts]
         distinct = list(dict.fromkeys(part for each in parts for part, is_text in each if is_text))
-        done = dict(zip(distinct, self._engine.translate(distinct, into, beam), strict=True))
+        done = dict(
+            zip(distinct, self._engine.translate(distinct, into, beam, samples), strict=True)
+        )
         return [" ".join(done.get(part, part) for part, _ in each) for each in parts]
 
 
@@ -64,6 +74,7 @@ class Engine:
 
     def __init__(self, path: Path, device: str, threads: int) -> None:
         self._subwords = Subwords.load(path / folder.TOKENIZER)
+        ctranslate2.set_random_seed(0)
         self._model = ctranslate2.Translator(
             str(path / folder.ENGINE),
             device,
@@ -72,7 +83,9 @@ class Engine:
             intra_threads=1,
         )
 
-    def translate(self, sentences: Sequence[str], into: Language, beam: int) -> list[str]:
+    def translate(
+        self, sentences: Sequence[str], into: Language, beam: int, samples: int = 0
+    ) -> list[str]:
         subwords, name = self._subwords, self._subwords.tokenizer.id_to_token
         shouted = [sentence.isupper() and " " in sentence for sentence in sentences]
         texts = [
@@ -83,27 +96,31 @@ class Engine:
         sources = [[*map(name, start + ids), END] for ids in subwords.encode(texts)]
         prefix = list(map(name, subwords.target_start(into)))
         batches = list(_batches(sources))
+        search = _SAMPLING | {"num_hypotheses": samples} if samples else {"beam_size": beam}
         pending = [
             self._model.translate_batch(
                 [sources[row] for row in rows],
                 [prefix] * len(rows) if prefix else None,
-                beam_size=beam,
                 max_decoding_length=2 * len(sources[rows[0]]) + 10,
                 no_repeat_ngram_size=0 if _repeats(sources[rows[0]]) else _REPEAT,
                 length_penalty=_LENGTH_PENALTY,
                 min_decoding_length=len(prefix) + 1,
                 disable_unk=True,
                 asynchronous=True,
+                **search,
             )
             for rows in batches
         ]
-        found: list[list[int]] = [[] for _ in sources]
+        found = [""] * len(sources)
         for rows, results in zip(batches, pending, strict=True):
             for row, result in zip(rows, results, strict=True):
-                ids = map(subwords.tokenizer.token_to_id, result.result().hypotheses[0])
-                found[row] = [number for number in ids if number is not None]
-        lines = map(one_line, subwords.decode(found))
-        return [line.upper() if loud else line for line, loud in zip(lines, shouted, strict=True)]
+                line = most_typical(list(map(self._text, result.result().hypotheses)))
+                found[row] = line.upper() if shouted[row] else line
+        return found
+
+    def _text(self, pieces: list[str]) -> str:
+        ids = map(self._subwords.tokenizer.token_to_id, pieces)
+        return one_line(self._subwords.decode([[each for each in ids if each is not None]])[0])
 
 
 def _repeats(source: list[str | None]) -> bool:
