@@ -12,7 +12,7 @@ demo: .venv/installed
 	$(BIN)/ysyry search mbae --corpus build/demo --elasticsearch ""
 
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --durations 15
 
 # mypy and import-linter do not follow the package mapping in pyproject.toml, hence the links.
 lint: .venv/installed-dev
