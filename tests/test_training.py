@@ -1,11 +1,13 @@
 import gzip
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support import GUARANI, SPANISH
+from tests.support import GUARANI, SPANISH, write
 from ysyry.core.compiled import Strings
 from ysyry.core.errors import InputError
 from ysyry.langid.model_file import shipped_model
@@ -15,6 +17,17 @@ from ysyry.training.langid import read_reviewed, read_sources, read_tagged, tagg
 from ysyry.training.langid.data import folds
 from ysyry.training.langid.vocabulary import word_counts
 from ysyry.training.langid.word_model import collapse, train_classifier
+
+# The command, on less of wordfreq. The pool's processes run this file's top too.
+SMALLER = """
+from ysyry.app.cli import main
+from ysyry.training.langid import vocabulary, word_model
+
+del vocabulary.LISTED_LANGUAGES[4:]
+word_model._LINES = [lines // 8 for lines in word_model._LINES]
+if __name__ == "__main__":
+    main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +98,10 @@ def test_the_command_trains_the_same_model_twice_and_learns_from_reviews(ysyry, 
     reviews = {f"{GUARANI[n % 4]} zurblex {n}": "jopara" for n in range(40)}
     snapshot(tmp_path / "snapshot", reviews | {SPANISH: "other", "sin revisar": None})
 
+    command = [sys.executable, write(tmp_path / "smaller.py", SMALLER), "train", "langid", "data"]
     for output in ("mine", "again"):
-        ysyry("train", "langid", "data", "--reviewed", "snapshot", "--seed", 7, "-o", output)
+        options = ["--reviewed", "snapshot", "--seed", "7", "-o", output]
+        subprocess.run([*command, *options], cwd=tmp_path, check=True)
     stdin = f"{GUARANI[0]}\n{SPANISH}\n{invented}"
     rows = ysyry.json("identify", "--tokens", "--model", "mine", "--wordlist", "mine", stdin=stdin)
 
