@@ -6,6 +6,8 @@
 import sys
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pycld2
 
 
@@ -23,18 +25,19 @@ def datatrove(source: str, output: str) -> None:
     from datatrove.pipeline.readers import JsonlReader
     from datatrove.pipeline.writers import ParquetWriter
 
+    # It would guess the schema from the first record, which may have no country.
+    metadata = pa.struct(dict.fromkeys(("created_at", "country", "file_path"), pa.string()))
+    schema = pa.schema({"text": pa.string(), "id": pa.string(), "metadata": metadata})
     steps = [
         JsonlReader(source),
         LambdaFilter(lambda document: is_guarani(document.text)),
-        ParquetWriter(f"{output}/kept"),
+        ParquetWriter(f"{output}/kept", schema=schema),
     ]
     LocalPipelineExecutor(steps, 2, 2, f"{output}/logs", start_method="fork").run()
 
 
 def quix(broker: str, topic: str, output: str) -> None:
     """A message is a JSON record, or an array of them. The group has the topic's name."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
     from quixstreams import Application
     from quixstreams.sinks import BatchingSink
 
