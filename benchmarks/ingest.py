@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -28,7 +29,7 @@ from ysyry.core.settings import KafkaSettings
 from ysyry.producers.topics import ensure_topic
 from ysyry.training.langid import read_sources
 
-JSON_MESSAGES = 100_000
+JSON_MESSAGES = 50_000
 _PEERS = (sys.executable, "-m", "benchmarks.pipelines")
 
 
@@ -116,10 +117,13 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--posts", type=int, default=1_000_000)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", default="", metavar="REGEX", help="Of the rows' names.")
     options = parser.parse_args()
     count = options.posts
 
     def report(name: str, posts: int, run: Callable[[], float]) -> None:
+        if not re.search(options.only, name):
+            return
         median = statistics.median(run() for _ in range(options.runs))
         print(f"| {name} | {posts:,} | {median:.2f} | {posts / median:,.0f} |", flush=True)
 

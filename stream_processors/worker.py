@@ -10,6 +10,7 @@ import logging
 import tempfile
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 import faust
@@ -28,12 +29,16 @@ from ysyry.stream_processors.tally import Tally
 from ysyry.stream_processors.worker_health import Watch
 
 _TAKE_MESSAGES = 1024
-_TAKE_SECONDS = 0.5
+# Faust waits this out whenever its own, smaller, buffer is all that there is to take.
+_TAKE_SECONDS = 0.1
+# After a take this small, it lets more gather, since each take is a commit of the corpus.
+_TRICKLE_MESSAGES, _TRICKLE_SECONDS = 48, 0.4
 _WRITE_PATIENCE_SECONDS = 60
 _STOP_SECONDS = 20
 # How long the partitions of a killed worker wait for another.
 _SESSION_SECONDS = 10
 _IDLE_SECONDS = 30
+_BUSY_FETCH_MS, _IDLE_FETCH_MS = 50, 1500
 
 _log = logging.getLogger(__name__)
 
@@ -93,6 +98,7 @@ async def _serve(
         @app.agent(topic, name="posts", concurrency=1)  # type: ignore[untyped-decorator]
         async def posts(stream: Any) -> None:
             async for events in stream.noack_take(_TAKE_MESSAGES, within=_TAKE_SECONDS):
+                _set_fetch_wait(app, _BUSY_FETCH_MS)
                 batch = [
                     messages.Message(f"{m.topic}/{m.partition}", m.offset, m.value or b"")
                     for m in (event.message for event in events)
@@ -107,18 +113,29 @@ async def _serve(
                     _abort(error)
                 for event in events:
                     await stream.ack(event)
+                if len(batch) < _TRICKLE_MESSAGES:
+                    await asyncio.sleep(_TRICKLE_SECONDS)
 
         Watch(app, settings).start()
         starting = asyncio.create_task(_start(app))
         _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
         while not stop.is_set():
             await asyncio.to_thread(stop.wait, _IDLE_SECONDS)
+            _set_fetch_wait(app, _IDLE_FETCH_MS)
             async with writing:
                 await asyncio.to_thread(_keep_up, sink)
         # Faust would wait without end for a broker that is away.
         if (await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS))[1]:
             _abort(YsyryError(f"could not leave the group within {_STOP_SECONDS} s"))
         starting.cancel()
+
+
+def _set_fetch_wait(app: Any, milliseconds: int) -> None:
+    """While a broker holds a fetch for empty partitions, the full ones wait too. Faust fixes that
+    time at 1.5 s, and has no setting for it."""
+    # It may not have connected yet.
+    with suppress(AttributeError):
+        app.consumer._thread._consumer._fetcher._fetch_max_wait_ms = milliseconds
 
 
 def _keep_up(sink: Sink) -> None:
@@ -161,7 +178,7 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
         topic_allow_declare=False,
         topic_disable_leader=True,
         consumer_auto_offset_reset="earliest",
-        broker_commit_interval=1.0,
+        broker_commit_interval=0.25,
         broker_session_timeout=_SESSION_SECONDS,
         broker_heartbeat_interval=_SESSION_SECONDS / 10,
         # These count messages, however large.
