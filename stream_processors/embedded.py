@@ -1,6 +1,5 @@
 """The runner that needs no servers: one thread reads, a few run the steps, and one writes."""
 
-import os
 import queue
 import threading
 from collections.abc import Iterable
@@ -8,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 
+from ysyry.core.machine import cores
 from ysyry.langid.filter import LanguageFilter
 from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.sink import Sink
@@ -15,7 +15,7 @@ from ysyry.stream_processors.steps import Outcome, process
 from ysyry.stream_processors.tally import Tally
 
 # One reader cannot keep more than this busy.
-_THREADS = min(os.cpu_count() or 1, 3)
+_THREADS = min(cores(), 3)
 _PATIENCE_SECONDS = 0.5
 
 

@@ -1,8 +1,8 @@
 """The runner on Kafka: a Faust app. Any number of them share the topic's partitions.
 
 Faust's usual ways to read a stream acknowledge a message even when its processing fails. So this
-takes messages unacknowledged, writes them durably, acknowledges them in order, and ends the process
-on a failure that retries do not mend. Whatever was not acknowledged is then read again.
+takes messages unacknowledged, writes them durably, commits their offsets, and ends the process on a
+failure that retries do not mend. Whatever was not committed is then read again.
 """
 
 import asyncio
@@ -10,7 +10,6 @@ import logging
 import tempfile
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NoReturn
 
 import faust
@@ -26,19 +25,17 @@ from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.sink import Sink
 from ysyry.stream_processors.steps import process
 from ysyry.stream_processors.tally import Tally
+from ysyry.stream_processors.transport import Transport
 from ysyry.stream_processors.worker_health import Watch
 
-_TAKE_MESSAGES = 1024
-# Faust waits this out whenever its own, smaller, buffer is all that there is to take.
-_TAKE_SECONDS = 0.1
-# After a take this small, it lets more gather, since each take is a commit of the corpus.
-_TRICKLE_MESSAGES, _TRICKLE_SECONDS = 48, 0.4
+# Each take is a commit of the corpus.
+_TAKE_RUNS, _TAKE_SECONDS = 16, 0.2
+_FETCH_MESSAGES = 16_384
 _WRITE_PATIENCE_SECONDS = 60
 _STOP_SECONDS = 20
 # How long the partitions of a killed worker wait for another.
 _SESSION_SECONDS = 10
 _IDLE_SECONDS = 30
-_BUSY_FETCH_MS, _IDLE_FETCH_MS = 50, 1500
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +68,8 @@ def store(batch: Sequence[messages.Message], sink: Sink, language_filter: Langua
     metrics.count_sources(sink.tally.sources)
     for reject in sink.tally.examples:
         _log.warning("rejected %s, position %s: %r", reject.origin, reject.position, reject.detail)
-    _log.info("%s", sink.tally, extra=figures)
+    if sink.tally.read:
+        _log.info("%s", sink.tally, extra=figures)
 
 
 def _before_retry(attempts: tenacity.RetryCallState) -> None:
@@ -97,13 +95,9 @@ async def _serve(
 
         @app.agent(topic, name="posts", concurrency=1)  # type: ignore[untyped-decorator]
         async def posts(stream: Any) -> None:
-            async for events in stream.noack_take(_TAKE_MESSAGES, within=_TAKE_SECONDS):
-                _set_fetch_wait(app, _BUSY_FETCH_MS)
-                batch = [
-                    messages.Message(f"{m.topic}/{m.partition}", m.offset, m.value or b"")
-                    for m in (event.message for event in events)
-                ]
+            async for events in stream.noack_take(_TAKE_RUNS, within=_TAKE_SECONDS):
                 try:
+                    batch = [m for event in events for m in app.consumer.messages_of(event)]
                     async with writing:
                         health.beat("worker")
                         with timed.time():
@@ -111,31 +105,21 @@ async def _serve(
                         health.beat("worker", rest=_IDLE_SECONDS)
                 except Exception as error:
                     _abort(error)
+                await app.consumer.commit_runs(events)
                 for event in events:
                     await stream.ack(event)
-                if len(batch) < _TRICKLE_MESSAGES:
-                    await asyncio.sleep(_TRICKLE_SECONDS)
 
         Watch(app, settings).start()
         starting = asyncio.create_task(_start(app))
         _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
         while not stop.is_set():
             await asyncio.to_thread(stop.wait, _IDLE_SECONDS)
-            _set_fetch_wait(app, _IDLE_FETCH_MS)
             async with writing:
                 await asyncio.to_thread(_keep_up, sink)
         # Faust would wait without end for a broker that is away.
         if (await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS))[1]:
             _abort(YsyryError(f"could not leave the group within {_STOP_SECONDS} s"))
         starting.cancel()
-
-
-def _set_fetch_wait(app: Any, milliseconds: int) -> None:
-    """While a broker holds a fetch for empty partitions, the full ones wait too. Faust fixes that
-    time at 1.5 s, and has no setting for it."""
-    # It may not have connected yet.
-    with suppress(AttributeError):
-        app.consumer._thread._consumer._fetcher._fetch_max_wait_ms = milliseconds
 
 
 def _keep_up(sink: Sink) -> None:
@@ -168,7 +152,7 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
             ssl_context=tls,
             mechanism=settings.sasl_mechanism,
         )
-    return faust.App(
+    app = faust.App(
         settings.group,
         broker=[f"kafka://{address}" for address in settings.addresses],
         broker_credentials=credentials,
@@ -178,14 +162,14 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
         topic_allow_declare=False,
         topic_disable_leader=True,
         consumer_auto_offset_reset="earliest",
-        broker_commit_interval=0.25,
         broker_session_timeout=_SESSION_SECONDS,
         broker_heartbeat_interval=_SESSION_SECONDS / 10,
-        # These count messages, however large.
-        stream_buffer_maxsize=256,
-        broker_max_poll_records=256,
+        stream_buffer_maxsize=_TAKE_RUNS,
+        broker_max_poll_records=_FETCH_MESSAGES,
         stream_recovery_delay=0.0,
     )
+    app.transport = Transport(app.conf.broker_consumer, app)
+    return app
 
 
 def _abort(error: Exception) -> NoReturn:

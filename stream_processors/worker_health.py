@@ -46,7 +46,7 @@ class Watch:
 
     def _await_crash(self) -> None:
         while not self._app.crashed:
-            if error := self._group_error():
+            if error := self._consumer.group_error():
                 health.abort(
                     YsyryError(
                         f"the group {self._settings.group!r} failed: {error}. Check that only "
@@ -55,17 +55,6 @@ class Watch:
                 )
             time.sleep(1)
         health.abort(YsyryError(f"Faust has stopped working: {self._app.crash_reason!r}"))
-
-    def _group_error(self) -> Exception | None:
-        """aiokafka keeps a fatal one for its caller and waits, but Faust never asks for it."""
-        try:
-            error: Exception | None = (
-                self._consumer._thread._consumer._coordinator._pending_exception
-            )
-        except AttributeError:
-            # It has not connected yet.
-            return None
-        return error
 
     def _probe(self) -> None:
         while True:
@@ -86,8 +75,5 @@ class Watch:
         for partition, lag in lags.items():
             metrics.KAFKA_LAG.labels(self._settings.topic, self._settings.group, partition).set(lag)
         assigned = self._assigned
-        # A transaction's end takes an offset, which no consumer ever commits.
-        if assigned is not None and not (
-            self._is_holding or any(lags.get(p, 0) > 1 for p in assigned)
-        ):
+        if assigned is not None and not (self._is_holding or any(map(lags.get, assigned))):
             health.beat("consumer", rest=self._pause)

@@ -55,6 +55,20 @@ def _slow_down(target, seconds):
     _around(target, lambda function: lambda *given: time.sleep(seconds) or function(*given))
 
 
+def _lose_event(number):
+    events = count()
+
+    def wrapper(getmany):
+        async def leaky(*arguments, **options):
+            async for event in getmany(*arguments, **options):
+                if next(events) != number:
+                    yield event
+
+        return leaky
+
+    _around("faust.transport.consumer:Consumer.getmany", wrapper)
+
+
 def _set(target, value):
     _around(target, lambda _: value)
 
@@ -66,6 +80,10 @@ def dying_in(target, spared_calls, seconds):
 
 def slowed(target, seconds):
     return partial(_slow_down, target, seconds)
+
+
+def losing_an_event(number):
+    return partial(_lose_event, number)
 
 
 def setting(target, value):
@@ -81,6 +99,7 @@ class Pipeline:
         settings = group.settings
         self._partitions = [TopicPartition(settings.topic, n) for n in range(settings.partitions)]
         self._processes, self._numbers, self._producer = {}, count(), None
+        self._excused = set()
         self._texts, self._deleted, self._rejects, self._last = {}, set(), set(), []
 
     def start(self, *arguments, tampers=()):
@@ -102,6 +121,10 @@ class Pipeline:
 
     def producer(self, path, *tampers):
         return self.start("ingest", path, "--kafka", self.group.settings.brokers, tampers=tampers)
+
+    def excuse(self, process):
+        """For one that was meant to give up."""
+        self._excused.add(process)
 
     def lines(self, size):
         """New posts, of which a tenth is Spanish; and an edit and a deletion of earlier ones."""
@@ -173,7 +196,8 @@ class Pipeline:
 
     def _wait_for(self, condition):
         def is_met():
-            failed = [p.log() for p in self._processes.values() if (p.poll() or 0) > 0]
+            watched = set(self._processes.values()) - self._excused
+            failed = [p.log() for p in watched if (p.poll() or 0) > 0]
             assert not failed, "a process gave up"
             return condition()
 

@@ -8,20 +8,22 @@ from contextlib import closing
 
 import pyarrow as pa
 import pytest
-from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 
 from benchmarks.kafka_group import Group
 from deploy import servers
 from tests.conftest import QUICK_KAFKA, serving
-from tests.pipeline import WORKER, Pipeline, dying_in, setting, slowed
+from tests.pipeline import WORKER, Pipeline, dying_in, losing_an_event, setting, slowed
 from tests.support import GUARANI, arrow, wait_for
 from ysyry.core.records import POSTS, RECORD_BYTES
 from ysyry.core.settings import KafkaSettings, SearchSettings
 from ysyry.producers.topics import client_options, ensure_topic
 from ysyry.storage.search_server import SearchServer
 
+TRANSPORT = "ysyry.stream_processors.transport"
 STORE = f"{WORKER}:store"
 SMALL_MESSAGES = setting("ysyry.producers.messages:_USUAL_BYTES", 5000)
+SMALL_RUNS = setting(f"{TRANSPORT}:_RUN_BYTES", 700)
 EAGER_COMPACTION = setting("ysyry.storage.upkeep:_FILES_TO_COMPACT", 2)
 # For each kind of victim: where it dies, how many calls it may outlive, and the longest wait.
 DOOMS = {
@@ -95,7 +97,7 @@ def test_fifty_kills_with_work_in_hand(pipeline, pytestconfig):
 
 def test_workers_join_and_leave_with_messages_waiting(pipeline):
     # With a backlog, Faust throws its queue away at each change and reads it again.
-    slow = slowed(STORE, 0.4), setting(f"{WORKER}:_TAKE_MESSAGES", 100)
+    slow = slowed(STORE, 0.4), SMALL_RUNS
     workers = [pipeline.worker(*slow)]
     pipeline.indexer()
     for change in (1, 1, -1, 1, -1, -1):
@@ -240,7 +242,7 @@ def test_offsets_with_gaps(pipeline):
         closing(KafkaAdminClient(**options)) as admin,
     ):
         producer.init_transactions()
-        for _ in range(2):
+        for is_marker_last in (False, True, False):
             for lines in (["{}"] * 5, pipeline.lines(3), pipeline.lines(3)):
                 producer.begin_transaction()
                 sent = [producer.send(settings.topic, x.encode(), partition=0) for x in lines]
@@ -249,11 +251,35 @@ def test_offsets_with_gaps(pipeline):
                     admin.delete_records(
                         {TopicPartition(settings.topic, 0): sent[-1].get().offset + 1}
                     )
-            pipeline.send(3)
+            if not is_marker_last:
+                pipeline.send(3)
             worker = pipeline.worker()
             pipeline.check()
             worker.send_signal(signal.SIGTERM)
             assert worker.wait(60) == 0
+
+
+def test_a_committed_offset_beyond_the_end_hides_no_message(pipeline):
+    """As when a broker comes back with less than it had."""
+    settings = pipeline.group.settings
+    ahead = {TopicPartition(settings.topic, 0): OffsetAndMetadata(1000, "", -1)}
+    with closing(KafkaConsumer(**client_options(settings), group_id=settings.group)) as consumer:
+        consumer.commit(ahead)
+    pipeline.send(60)
+    pipeline.worker()
+    pipeline.indexer()
+    pipeline.check()
+
+
+def test_messages_that_faust_drops_are_not_committed(pipeline):
+    pipeline.send(300)
+    careless = pipeline.worker(SMALL_RUNS, losing_an_event(8))
+    assert careless.wait(60) == 1
+    assert "Faust skipped messages" in careless.log()
+    pipeline.excuse(careless)
+    pipeline.worker()
+    pipeline.indexer()
+    pipeline.check()
 
 
 @pytest.mark.timeout(600)
