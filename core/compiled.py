@@ -12,6 +12,8 @@ import numba
 import numpy as np
 import pyarrow as pa
 from llvmlite import ir
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from ysyry.core.arrays import Bytes, Longs, Texts
@@ -24,9 +26,20 @@ SLICE_BYTES = 4 * 2**20
 SLICE_ROWS = 2**17
 
 
+class _Cache(FunctionCache):
+    """Numba's own loads the whole compiler first, which takes a quarter of a short command."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile on first use, keep the result on disk and let other threads run meanwhile."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _Cache(function)
+    return cast(_Function, compiled)
 
 
 def inlined(function: _Function) -> _Function:

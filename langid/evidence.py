@@ -51,7 +51,9 @@ def gather(
     tokens: Tokens, words: Strings, logits: Floats, places: Ints, capitals: Capitals
 ) -> Evidence:
     """`words`, `logits` and `places` in the lexicon have a row for each of the tokens' forms."""
-    hinted, passages, needed = _screen(tokens.offsets, tokens.form_ids, tokens.form_kinds, logits)
+    found, is_needed = _screen(tokens.offsets, tokens.form_ids, tokens.form_kinds, logits)
+    hinted, passages = np.flatnonzero(found > 1), found.clip(max=1)
+    needed = np.flatnonzero(is_needed)
     roles = _roles(*tokens.forms, tokens.form_kinds, capitalised(tokens.forms))
     table, rows = _describe_forms(
         needed, roles, *words, logits, places, *capitals.words, capitals.tenths
@@ -63,10 +65,8 @@ def gather(
 
 
 @kernel
-def _screen(
-    offsets: Longs, form_ids: Ints, kinds: Bytes, logits: Floats
-) -> tuple[Longs, Ints, Longs]:
-    """The texts with a hint of Guaraní, a 1 for each text with words, and the former's words."""
+def _screen(offsets: Longs, form_ids: Ints, kinds: Bytes, logits: Floats) -> tuple[Ints, Flags]:
+    """For each text 1 if it has words, and 3 with a hint of Guaraní; and the latter's words."""
     flags = np.empty(len(kinds), np.uint8)
     for form in range(len(kinds)):
         near = max(logits[form, SPANISH], logits[form, PORTUGUESE], logits[form, ENGLISH])
@@ -80,7 +80,7 @@ def _screen(
         if seen > 1:
             for token in range(offsets[text], offsets[text + 1]):
                 is_needed[form_ids[token]] = kinds[form_ids[token]] == WORD
-    return np.nonzero(found > 1)[0], np.minimum(found, np.int32(1)), np.nonzero(is_needed)[0]
+    return found, is_needed
 
 
 @kernel
@@ -161,7 +161,7 @@ def _describe_texts(
             ours, theirs = 0, stop - start - names
             if hints:
                 _describe_passage(features[filled], table, words[start:stop], is_name[start:stop])
-                ours, theirs = _count_words(table, words[start:stop], is_name[start:stop])
+                ours, theirs = _count_words(table, words[start:stop], is_name[start:stop], names)
                 owners[filled], filled = text, filled + 1
             guarani[text] += ours
             other[text] += theirs
@@ -276,10 +276,10 @@ def _describe_passage(features: Floats, table: Floats, words: Ints, is_name: Fla
 
 
 @inlined
-def _count_words(table: Floats, words: Ints, is_name: Flags) -> tuple[int, int]:
+def _count_words(table: Floats, words: Ints, is_name: Flags, names: int) -> tuple[int, int]:
     """Guaraní words and others. One that two languages have goes to the one that leads here."""
     # Where most words have a capital, capitals do not mark names.
-    skips_names = 2 * is_name.sum() <= len(words)
+    skips_names = 2 * names <= len(words)
     mass, count = 0.0, 0
     for i, word in enumerate(words):
         if not (skips_names and is_name[i]):

@@ -77,7 +77,10 @@ def evidence(model: WordModel, capitals: Capitals, tokens: Tokens) -> Evidence:
 
 @kernel
 def guarani_labels(shares: Floats) -> Bytes:
-    return np.where(shares > _PURE_SHARE, GN, JOPARA).astype(np.uint8)
+    labels = np.empty(len(shares), np.uint8)
+    for text, share in enumerate(shares):
+        labels[text] = GN if share > _PURE_SHARE else JOPARA
+    return labels
 
 
 @kernel
