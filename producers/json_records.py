@@ -155,4 +155,5 @@ def _as_text(value: Any, field: str) -> str | None:
     if isinstance(value, dict | list):
         # MongoDB's {"$oid": ...} still tells records apart; elsewhere an object is not the field.
         return json.dumps(value, sort_keys=True) if field == "id" else None
-    return str(value)
+    # As JSON writes it, and as Arrow reads it.
+    return str(value).lower() if isinstance(value, bool) else str(value)

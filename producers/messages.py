@@ -1,8 +1,8 @@
 """What travels through Kafka: an Arrow IPC stream of posts, or one JSON record, a message."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,13 @@ from ysyry.core.errors import InputError
 from ysyry.core.records import POSTS, RECORD_BYTES, Reject, columns_of, conform, rejected_posts
 from ysyry.producers.arrow_sizes import expanded_bytes, unpacked_bytes
 from ysyry.producers.columns import arrow_layout
+from ysyry.producers.files.jsonl import read_uniform
+from ysyry.producers.files.lines import Block, is_text
 from ysyry.producers.json_records import read_records
 from ysyry.producers.options import ReadOptions
 from ysyry.producers.posts import PostMaker, broken_rules
 
-# A worker holds over a thousand messages at a time, so each is kept small.
+# Well under the megabyte that a broker takes by default.
 _USUAL_BYTES = 256 * 2**10
 # Room for the largest record, or for the largest reject with its bytes escaped.
 MESSAGE_BYTES = 5 * RECORD_BYTES
@@ -32,6 +34,7 @@ _POST_FIELDS = set(POSTS)
 _JOINED_BYTES = 8 * 2**20
 _UNREADABLE = (InputError, OSError, KeyError, ValueError, pa.ArrowException)
 _OPTIONS = ReadOptions()
+_ORIGIN = attrgetter("origin")
 
 
 class Message(NamedTuple):
@@ -66,18 +69,32 @@ def encode(posts: pa.Table) -> Iterator[bytes]:
 
 def decode(messages: Iterable[Message]) -> Iterator[pa.Table]:
     """Posts, in each partition's order. A malformed message becomes a reject with its offset."""
-    by_partition = sorted(messages, key=lambda message: message.origin)
-    for (origin, is_arrow), run in groupby(
-        by_partition, lambda m: (m.origin, m.value.startswith(_ARROW_START))
-    ):
-        if is_arrow:
-            yield from _decode_arrows(run)
-        else:
-            yield read_records(((message.offset, message.value) for message in run), _maker(origin))
+    for origin, partition in groupby(sorted(messages, key=_ORIGIN), _ORIGIN):
+        for is_arrow, run in groupby(partition, lambda m: m.value.startswith(_ARROW_START)):
+            if is_arrow:
+                yield from _decode_arrows(run)
+            else:
+                yield _decode_records(list(run), _maker(origin))
 
 
 def _maker(origin: str) -> PostMaker:
     return PostMaker(origin, _OPTIONS, default_source="kafka", infers_date_order=False)
+
+
+def _decode_records(messages: list[Message], maker: PostMaker) -> pa.Table:
+    """Arrow reads them as the lines of a file, if each is sure to be one line and one record."""
+    offsets, values = (list(map(attrgetter(name), messages)) for name in ("offset", "value"))
+    block = Block(0, b"\n".join(values) + b"\n")
+    lines = block.lines()
+    if (
+        len(lines) == len(values)
+        and max(map(len, values)) <= RECORD_BYTES
+        and pc.all(pc.and_(pc.starts_with(lines, "{"), pc.ends_with(lines, "}\n"))).as_py()
+        and is_text(block.data)
+        and (posts := read_uniform(block, np.array(offsets, np.int64), maker)) is not None
+    ):
+        return posts
+    return read_records(zip(offsets, values, strict=True), maker)
 
 
 def _decode_arrows(messages: Iterable[Message]) -> Iterator[pa.Table]:
@@ -86,27 +103,34 @@ def _decode_arrows(messages: Iterable[Message]) -> Iterator[pa.Table]:
     waiting: list[tuple[Message, pa.Table]] = []
     size = 0
     for message in messages:
-        is_ours = False
-        with suppress(*_UNREADABLE):
+        alone = []
+        try:
             table, unpacked = _unpacked(message)
-            if is_ours := _is_ours(table):
+            if _is_ours(table):
+                table.validate(full=True)
                 waiting.append((message, table))
                 size += unpacked
-        if size >= _JOINED_BYTES or not is_ours:
-            yield from _joined(waiting)
+            else:
+                alone = [_foreign_posts(message, table, unpacked)]
+        except _UNREADABLE as error:
+            alone = [_refused(message, error)]
+        if alone or size >= _JOINED_BYTES:
+            yield from _joined(waiting) + alone
             waiting, size = [], 0
-        if not is_ours:
-            yield _decode_arrow(message)
     yield from _joined(waiting)
 
 
 def _joined(read: list[tuple[Message, pa.Table]]) -> list[pa.Table]:
     """If they break a rule, only the message that does is rejected."""
-    if read:
-        with suppress(*_UNREADABLE):
-            tables = (table for _, table in read)
-            return [_checked(pa.concat_tables(tables, promote_options="default").combine_chunks())]
-    return [_decode_arrow(message) for message, _ in read]
+    if not read:
+        return []
+    try:
+        tables = (table for _, table in read)
+        return [_checked(pa.concat_tables(tables, promote_options="default").combine_chunks())]
+    except _UNREADABLE as error:
+        if len(read) == 1:
+            return [_refused(read[0][0], error)]
+        return [posts for one in read for posts in _joined([one])]
 
 
 def _unpacked(message: Message) -> tuple[pa.Table, int]:
@@ -116,8 +140,6 @@ def _unpacked(message: Message) -> tuple[pa.Table, int]:
     _require_room(size := size + _POST_BYTES * len(table))
     if len(set(table.schema.names)) < table.num_columns:
         raise InputError("two of its columns have one name")
-    if _is_ours(table):
-        table.validate(full=True)
     return table, size
 
 
@@ -125,23 +147,21 @@ def _is_ours(table: pa.Table) -> bool:
     return set(_ALWAYS) <= set(table.schema.names) and set(table.schema) <= _POST_FIELDS
 
 
-def _decode_arrow(message: Message) -> pa.Table:
-    try:
-        table, size = _unpacked(message)
-        if _is_ours(table):
-            return _checked(table)
-        layout = arrow_layout(table.schema, _OPTIONS)
-        table = table.select(list({name for found in layout.values() for name in found}))
-        table.validate()
-        _require_room(size + sum(expanded_bytes(c) for column in table for c in column.chunks))
-        table.validate(full=True)
-        raw = {name: column.combine_chunks() for name, column in columns_of(table).items()}
-        return _maker(message.origin).make(raw, layout, np.full(len(table), message.offset))
-    except _UNREADABLE as error:
-        problem = f"not a readable Arrow batch of posts: {error}"
-        return rejected_posts(
-            [Reject(message.origin, message.offset, "bad_message", problem, message.value)]
-        )
+def _foreign_posts(message: Message, table: pa.Table, size: int) -> pa.Table:
+    layout = arrow_layout(table.schema, _OPTIONS)
+    table = table.select(list({name for found in layout.values() for name in found}))
+    table.validate()
+    _require_room(size + sum(expanded_bytes(c) for column in table for c in column.chunks))
+    table.validate(full=True)
+    raw = {name: column.combine_chunks() for name, column in columns_of(table).items()}
+    return _maker(message.origin).make(raw, layout, np.full(len(table), message.offset))
+
+
+def _refused(message: Message, error: Exception) -> pa.Table:
+    problem = f"not a readable Arrow batch of posts: {error}"
+    return rejected_posts(
+        [Reject(message.origin, message.offset, "bad_message", problem, message.value)]
+    )
 
 
 def _require_room(size: int) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
+import faust
 from faust.transport.drivers import aiokafka as driver
 from faust.types.tuples import ConsumerMessage
 
@@ -156,5 +157,13 @@ class Consumer(driver.Consumer):
         self._acked.pop(tp, None)
 
 
-class Transport(driver.Transport):
+class _Transport(driver.Transport):
     Consumer = Consumer
+
+
+class App(faust.App):
+    def _new_transport(self) -> _Transport:
+        return _Transport(self.conf.broker_consumer, self)
+
+    def _create_directories(self) -> None:
+        """They are for Faust's tables, and all our state is in the corpus."""

@@ -7,7 +7,6 @@ failure that retries do not mend. Whatever was not committed is then read again.
 
 import asyncio
 import logging
-import tempfile
 import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -25,7 +24,7 @@ from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.sink import Sink
 from ysyry.stream_processors.steps import process
 from ysyry.stream_processors.tally import Tally
-from ysyry.stream_processors.transport import Transport
+from ysyry.stream_processors.transport import App
 from ysyry.stream_processors.worker_health import Watch
 
 # Each take is a commit of the corpus.
@@ -87,39 +86,38 @@ async def _serve(
     settings: KafkaSettings, sink: Sink, language_filter: LanguageFilter, stop: threading.Event
 ) -> None:
     writing, timed = asyncio.Lock(), metrics.BATCH_SECONDS.labels(settings.topic)
-    with tempfile.TemporaryDirectory(prefix="ysyry-worker-") as scratch:
-        app = _app(settings, scratch)
-        topic = app.topic(
-            settings.topic, key_serializer="raw", value_serializer="raw", allow_empty=True
-        )
+    app = _app(settings)
+    topic = app.topic(
+        settings.topic, key_serializer="raw", value_serializer="raw", allow_empty=True
+    )
 
-        @app.agent(topic, name="posts", concurrency=1)  # type: ignore[untyped-decorator]
-        async def posts(stream: Any) -> None:
-            async for events in stream.noack_take(_TAKE_RUNS, within=_TAKE_SECONDS):
-                try:
-                    batch = [m for event in events for m in app.consumer.messages_of(event)]
-                    async with writing:
-                        health.beat("worker")
-                        with timed.time():
-                            await asyncio.to_thread(store, batch, sink, language_filter)
-                        health.beat("worker", rest=_IDLE_SECONDS)
-                except Exception as error:
-                    _abort(error)
-                await app.consumer.commit_runs(events)
-                for event in events:
-                    await stream.ack(event)
+    @app.agent(topic, name="posts", concurrency=1)  # type: ignore[untyped-decorator]
+    async def posts(stream: Any) -> None:
+        async for events in stream.noack_take(_TAKE_RUNS, within=_TAKE_SECONDS):
+            try:
+                batch = [m for event in events for m in app.consumer.messages_of(event)]
+                async with writing:
+                    health.beat("worker")
+                    with timed.time():
+                        await asyncio.to_thread(store, batch, sink, language_filter)
+                    health.beat("worker", rest=_IDLE_SECONDS)
+            except Exception as error:
+                _abort(error)
+            await app.consumer.commit_runs(events)
+            for event in events:
+                await stream.ack(event)
 
-        Watch(app, settings).start()
-        starting = asyncio.create_task(_start(app))
-        _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
-        while not stop.is_set():
-            await asyncio.to_thread(stop.wait, _IDLE_SECONDS)
-            async with writing:
-                await asyncio.to_thread(_keep_up, sink)
-        # Faust would wait without end for a broker that is away.
-        if (await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS))[1]:
-            _abort(YsyryError(f"could not leave the group within {_STOP_SECONDS} s"))
-        starting.cancel()
+    Watch(app, settings).start()
+    starting = asyncio.create_task(_start(app))
+    _log.info("reading %s as a member of the group %s", settings.topic, settings.group)
+    while not stop.is_set():
+        await asyncio.to_thread(stop.wait, _IDLE_SECONDS)
+        async with writing:
+            await asyncio.to_thread(_keep_up, sink)
+    # Faust would wait without end for a broker that is away.
+    if (await asyncio.wait([asyncio.create_task(app.stop())], timeout=_STOP_SECONDS))[1]:
+        _abort(YsyryError(f"could not leave the group within {_STOP_SECONDS} s"))
+    starting.cancel()
 
 
 def _keep_up(sink: Sink) -> None:
@@ -142,7 +140,7 @@ async def _start(app: Any) -> None:
         _abort(error)
 
 
-def _app(settings: KafkaSettings, scratch: str) -> Any:
+def _app(settings: KafkaSettings) -> Any:
     tls = settings.tls_context() if settings.protocol.endswith("SSL") else None
     credentials: Any = tls
     if settings.protocol.startswith("SASL"):
@@ -152,11 +150,10 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
             ssl_context=tls,
             mechanism=settings.sasl_mechanism,
         )
-    app = faust.App(
+    return App(
         settings.group,
         broker=[f"kafka://{address}" for address in settings.addresses],
         broker_credentials=credentials,
-        datadir=scratch,
         web_enabled=False,
         web_bind="127.0.0.1",
         topic_allow_declare=False,
@@ -168,8 +165,6 @@ def _app(settings: KafkaSettings, scratch: str) -> Any:
         broker_max_poll_records=_FETCH_MESSAGES,
         stream_recovery_delay=0.0,
     )
-    app.transport = Transport(app.conf.broker_consumer, app)
-    return app
 
 
 def _abort(error: Exception) -> NoReturn:

@@ -15,6 +15,7 @@ from benchmarks.web_server import WebServer
 from deploy import servers
 from tests.forks import Forked
 from tests.support import SHARED, Daemon, Ysyry, unavailable, wait_for
+from ysyry.core import settings_file
 from ysyry.core.settings import KafkaSettings
 from ysyry.producers.topics import ensure_topic
 
@@ -54,6 +55,8 @@ def isolated_environment():
         for name in list(os.environ):
             if name.startswith(("YSYRY_", "AWS_")):
                 patch.delenv(name)
+        # Commands run in a folder of their own, but the tests themselves in the checkout.
+        patch.setattr(settings_file, "DEFAULT_FILE", Path(os.devnull))
         patch.setenv("PYTHONPATH", str(GUARD))
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield

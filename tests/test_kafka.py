@@ -151,3 +151,25 @@ def test_of_messages_checked_together_only_the_broken_one_is_rejected(tmp_path):
     rows = pa.concat_tables(messages.decode(sent)).to_pylist()
     assert [row["id"] or row["reason"] for row in rows] == ["a", "bad_message", "c"]
     assert [len(table) for table in messages.decode(sent[::2])] == [2]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [b'{"id": false, "text": "a"}', b'{"id": true, "text": "b"}'],
+        [b'{"gn": "a", "es": "b"}', b'{"gn": "c"}'],
+        [b'{"text": "a"}{"text": "b"}', b'{"text":', b'"c"}'],
+        [b'{"text": "a"}\n{"text": "b"}', b""],
+        [b'{"text": "a"}', b'{"text": "\xff"}'],
+    ],
+)
+def test_records_read_together_are_read_as_each_alone(values):
+    def read(numbered):
+        tables = messages.decode(messages.Message("topic/0", *pair) for pair in numbered)
+        return pa.concat_tables(tables).drop_columns("detail").to_pylist()
+
+    # A space leaves a record to the parser that takes one at a time.
+    alone = [row for offset, value in enumerate(values) for row in read([(offset, b" " + value)])]
+    for row in alone:
+        row["text"] = row["text"].removeprefix(" ")
+    assert read(enumerate(values)) == alone

@@ -1,4 +1,5 @@
 import random
+import subprocess
 import sys
 import unicodedata
 
@@ -93,3 +94,13 @@ def test_a_text_has_the_same_key_alone_as_in_any_batch(monkeypatch):
     assert keys(texts) == alone
     assert keys(pa.array([None, *texts])[1:]) == alone
     assert keys(pa.chunked_array([texts[:9], texts[9:]], pa.string_view())) == alone
+
+
+def test_compiled_kernels_load_without_the_compiler():
+    program = (
+        "import sys, ysyry.langid as l; print(l.identify(['Mba’éichapa reime'])['label'][0],"
+        " 'numba.np.arraymath' in sys.modules)"
+    )
+    # The first run may have to compile them.
+    runs = [subprocess.check_output([sys.executable, "-c", program], text=True) for _ in range(2)]
+    assert runs[1].split() == ["gn", "False"]

@@ -347,7 +347,7 @@ def test_folders(tmp_path):
     [
         ("csv", delimited, "_parse_clean"),
         ("tsv", delimited, "_parse_clean"),
-        ("jsonl", jsonl_reader, "_read_uniform"),
+        ("jsonl", jsonl_reader, "read_uniform"),
     ],
 )
 def test_the_fast_paths_read_as_the_careful_ones_do(

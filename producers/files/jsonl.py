@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from ysyry.core.arrays import Longs, flags
 from ysyry.core.records import Reject
 from ysyry.producers import json_records, payloads
 from ysyry.producers.columns import chosen_names, find_layout, require_columns
@@ -25,7 +26,7 @@ def read_jsonl(
         if block.first_line == 1:
             _check_start(block, maker)
         is_archive = payloads.skim(block.data[: block.offsets[1]]) is not None
-        if is_archive or (posts := _read_uniform(block, maker)) is None:
+        if is_archive or (posts := read_uniform(block, _filled_lines(block), maker)) is None:
             lines = enumerate(block.split(), block.first_line)
             posts = json_records.read_records(
                 ((n, line) for n, line in lines if line and not line.isspace()), maker
@@ -67,7 +68,12 @@ def _sample(block: Block) -> list[payloads.Json]:
     return [record for record in records if isinstance(record, dict)]
 
 
-def _read_uniform(block: Block, maker: PostMaker) -> pa.Table | None:
+def _filled_lines(block: Block) -> Longs:
+    is_blank = pc.ascii_is_space(lines := block.lines())
+    return block.positions(len(lines))[~flags(is_blank)]
+
+
+def read_uniform(block: Block, positions: Longs, maker: PostMaker) -> pa.Table | None:
     """None unless Arrow's reading is sure to equal the one line by line."""
     sample = _sample(block)
     try:
@@ -87,9 +93,8 @@ def _read_uniform(block: Block, maker: PostMaker) -> pa.Table | None:
             column.validate(full=True)
     except (pa.ArrowException, ValueError, TypeError, OverflowError):
         return None
-    has_record = pc.invert(pc.ascii_is_space(lines := block.lines()))
-    positions = block.positions(len(lines))[has_record.to_numpy(zero_copy_only=False)]
-    has_every_text = "text" in layout and raw[layout["text"][0]].null_count == 0
+    sides = [layout[side][0] for side in ("text", "spanish") if side in layout]
+    has_every_text = sides and not any(raw[name].null_count for name in sides)
     is_exact = all(c.type in (pa.string(), pa.int64(), pa.bool_(), pa.null()) for c in raw.values())
     if len(table) == len(positions) and has_every_text and is_exact:
         return maker.make(raw, layout, positions)

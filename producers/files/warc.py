@@ -14,6 +14,7 @@ from ysyry.core.dates import parse_time
 from ysyry.core.errors import InputError
 from ysyry.core.records import Reject
 from ysyry.core.urls import site_of
+from ysyry.producers.files.batches import batched
 from ysyry.producers.json_records import read_records
 from ysyry.producers.options import NO_COLUMN
 from ysyry.producers.posts import PostMaker
@@ -25,37 +26,33 @@ _BATCH_RECORDS = 500
 
 def read_warc(stream: RawIOBase, maker: PostMaker, rejects: list[Reject]) -> Iterator[pa.Table]:
     """Requests, redirects, images and the like are not pages, and are not counted."""
-    options = maker.options
-    usual = Layout(timezone=options.timezone, date_order=options.date_order)
-    layouts = {host: site for site in shipped_sites().values() for host in site.hosts}
-    lines = []
     try:
-        # Left to read the HTTP headers itself, it fails on a record that has no address.
-        archive = ArchiveIterator(stream, no_record_parse=True)
-        for position, record in enumerate(archive, start=1):
-            url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
-            try:
-                if record.rec_type == "response" and not url:
-                    raise ValueError("the record has no WARC-Target-URI")
-                record.http_headers = archive.loader.load_http_headers(
-                    record.rec_type, url, record.raw_stream, record.length
-                )
-                if article := _article(record, url, layouts.get(site_of(url) or "", usual), maker):
-                    lines.append((position, json.dumps(article).encode()))
-            except (ValueError, EOFError) as error:
-                rejects.append(
-                    Reject(maker.origin, position, "bad_page", f"{url}: {error}".lstrip(": "))
-                )
-            if len(lines) == _BATCH_RECORDS:
-                yield read_records(lines, maker)
-                lines = []
-    except Exception as error:
-        # What came before the damage is sound.
-        yield read_records(lines, maker)
-        if isinstance(error, ArchiveLoadFailed):
-            raise InputError(f"damaged WARC: {str(error).strip()[:200]}") from error
-        raise
-    yield read_records(lines, maker)
+        for lines in batched(_articles(stream, maker, rejects), _BATCH_RECORDS):
+            yield read_records(lines, maker)
+    except ArchiveLoadFailed as error:
+        raise InputError(f"damaged WARC: {str(error).strip()[:200]}") from error
+
+
+def _articles(
+    stream: RawIOBase, maker: PostMaker, rejects: list[Reject]
+) -> Iterator[tuple[int, bytes]]:
+    usual = Layout(timezone=maker.options.timezone, date_order=maker.options.date_order)
+    layouts = {host: site for site in shipped_sites().values() for host in site.hosts}
+    # Left to read the HTTP headers itself, it fails on a record that has no address.
+    archive = ArchiveIterator(stream, no_record_parse=True)
+    for position, record in enumerate(archive, start=1):
+        url = (record.rec_headers.get_header("WARC-Target-URI") or "").strip("<>")
+        try:
+            if record.rec_type == "response" and not url:
+                raise ValueError("the record has no WARC-Target-URI")
+            record.http_headers = archive.loader.load_http_headers(
+                record.rec_type, url, record.raw_stream, record.length
+            )
+            if article := _article(record, url, layouts.get(site_of(url) or "", usual), maker):
+                yield position, json.dumps(article).encode()
+        except (ValueError, EOFError) as error:
+            problem = f"{url}: {error}".lstrip(": ")
+            rejects.append(Reject(maker.origin, position, "bad_page", problem))
 
 
 def _article(record: Any, url: str, layout: Layout, maker: PostMaker) -> dict[str, Any] | None:
