@@ -26,10 +26,12 @@ from benchmarks.processes import YSYRY, running, ysyry
 from benchmarks.stream import DATA, cld2, machine, mixed_posts, seconds
 from deploy import servers
 from ysyry.core.settings import KafkaSettings
+from ysyry.producers import messages
+from ysyry.producers.files import read_posts
+from ysyry.producers.options import ReadOptions
 from ysyry.producers.topics import ensure_topic
 from ysyry.training.langid import read_sources
 
-JSON_MESSAGES = 50_000
 _PEERS = (sys.executable, "-m", "benchmarks.pipelines")
 
 
@@ -102,7 +104,7 @@ def publish_file(path: Path, settings: KafkaSettings) -> None:
 
 
 def publish_messages(values: list[bytes], settings: KafkaSettings) -> None:
-    """With librdkafka, which Quix Streams brings, so that the publisher is not what is timed."""
+    """With librdkafka, which Quix Streams brings, so that only the consumers differ."""
     from confluent_kafka import Producer
 
     queue = {"linger.ms": 20, "queue.buffering.max.messages": len(values)}
@@ -148,17 +150,20 @@ def main() -> None:
         for number in range(2):
             (shards / f"{number}.jsonl").write_bytes(b"\n".join(lines[number::2]))
         report("datatrove with CLD2, two processes", count, partial(datatrove, shards))
-        single = partial(publish_messages, lines[:JSON_MESSAGES])
+        single = partial(publish_messages, lines)
+        posts = read_posts([usual / "posts.jsonl"], ReadOptions())
+        arrows = [value for batch in posts for value in messages.encode(batch)]
         arrays = [b"[%s]" % b",".join(lines[n : n + 1000]) for n in range(0, count, 1000)]
         with servers.kafka(servers.free_port()) as broker:
-            for name, posts, publish in (
+            for name, size, publish in (
                 ("Kafka", count, partial(publish_file, usual / "posts.jsonl")),
                 ("Kafka, all Guaraní", count // 4, partial(publish_file, guarani / "posts.jsonl")),
-                ("Kafka, a JSON record a message", min(count, JSON_MESSAGES), single),
-                ("Quix Streams, a record a message", count, partial(publish_messages, lines)),
+                ("Kafka, a JSON record a message", count, single),
+                ("Quix Streams, a record a message", count, single),
+                ("Kafka, about 1,000 a message", count, partial(publish_messages, arrows)),
                 ("Quix Streams, 1,000 a message", count, partial(publish_messages, arrays)),
             ):
-                report(name, posts, partial(through_kafka, broker, publish, "Quix" in name))
+                report(name, size, partial(through_kafka, broker, publish, "Quix" in name))
 
 
 if __name__ == "__main__":
