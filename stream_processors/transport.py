@@ -60,9 +60,11 @@ class _Thread(driver.AIOKafkaConsumerThread):
         committed = {}
         for partition in consumer.assignment():
             committed[partition] = offset = await consumer.committed(partition)
-            consumer.seek(partition, offset or 0)
-            self._starts[partition] = offset or 0
-            self._ends.pop(partition, None)
+            # The group may have changed again meanwhile.
+            if partition in consumer.assignment():
+                consumer.seek(partition, offset or 0)
+                self._starts[partition] = offset or 0
+                self._ends.pop(partition, None)
         return committed
 
     async def _fetch_records(self, consumer: Any, *given: Any, **options: Any) -> Any:

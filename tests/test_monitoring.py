@@ -29,6 +29,12 @@ async def never(*_): await asyncio.Event().wait()
 faust.transport.consumer.Consumer._drain_messages = never
 ysyry.app.cli.main()
 """
+# Faust's loop is held up for good once there is a message, and with it its timers.
+BLOCKED_WORKER = """
+import threading, ysyry.app.cli, ysyry.stream_processors.transport as transport
+transport.Consumer.messages_of = lambda *_: threading.Event().wait()
+ysyry.app.cli.main()
+"""
 
 
 @pytest.fixture
@@ -80,6 +86,17 @@ def test_a_worker_that_fetches_nothing_is_stuck_only_if_messages_wait(
         wait_for(lambda: group.lag() > waiting)  # noqa: B023
     worker.await_stuck("consumer")
     assert list(worker.problems("/healthz")) == ["consumer"]
+
+
+def test_a_worker_whose_faust_falls_silent_is_stuck(corpus, daemon, broker, group, monkeypatch):
+    feed = daemon("ingest", "--kafka", broker).process.stdin
+    monkeypatch.setattr(support, "COMMAND", [sys.executable, "-c", BLOCKED_WORKER])
+    worker = Watched(daemon, "worker", "--kafka", broker)
+    worker.await_ready()
+    feed.write(jsonl(numbered_posts(1)).encode())
+    feed.flush()
+    worker.await_stuck("faust")
+    assert group.lag() == 1
 
 
 def test_a_fatal_group_error_ends_the_worker(daemon, broker, group):
