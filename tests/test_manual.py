@@ -34,6 +34,11 @@ def test_each_command_and_option_exists():
         command.make_parser(click.Context(command)).parse_args(words)
 
 
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+
+
 def test_the_python_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ingest(tmp_path / "corpus", numbered_posts(3), tmp_path)

@@ -1,12 +1,15 @@
 """`ysyry serve`, over real HTTP, and the commands that give the same views."""
 
 import json
+import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 
 from tests.stories import STORIES, article
-from tests.support import GUARANI, SPANISH, ingest, numbered_posts
+from tests.support import GUARANI, SPANISH, ingest, numbered_posts, wait_for
+from tests.watched import Watched, hanging
 from ysyry.langid import identify
 
 pytestmark = pytest.mark.usefixtures("forked")
@@ -143,3 +146,18 @@ def test_who_may_ask(ysyry, serve):
     for token, status in ((None, 401), ("Bearer wrong", 401), (f"Bearer {TOKEN}", 200)):
         headers = {"Authorization": token, "Host": "corpus.example"}
         assert requests.get(f"{url}/stats", headers=headers).status_code == status
+
+
+def test_health_is_told_while_no_request_would_get_a_thread(ysyry, daemon):
+    ingest(ysyry.corpus, numbered_posts(4), ysyry.folder)
+    # Long enough that the test is over before the service gives itself up.
+    service = Watched(daemon, "serve", "--port", 0, YSYRY_STALL_SECONDS="8")
+    service.await_ready()
+    url = re.search(r"serving on (http://[\d.:]+)", service.daemon.log())[1]
+    # Starlette's pool has 40 threads.
+    with ThreadPoolExecutor(50) as clients, hanging(ysyry.corpus):
+        asked = [clients.submit(requests.get, f"{url}/stats", timeout=90) for _ in range(50)]
+        service.await_stuck("service")
+        assert not any(request.done() for request in asked)
+    assert {request.result().status_code for request in asked} == {200}
+    wait_for(lambda: not service.problems("/healthz"))
