@@ -9,17 +9,21 @@ import click
 from ysyry.app import options, terminal
 from ysyry.core.errors import InputError
 
-_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
-
 Sides = tuple[list[str], list[str]]
 
 
 @click.command()
-@click.argument("guarani", type=_FILE, default="-")
-@click.argument("spanish", type=_FILE, required=False)
+@click.argument("guarani", type=options.FILE_OR_INPUT, default="-")
+@click.argument("spanish", type=options.FILE_OR_INPUT, required=False)
 @click.option("--lines", is_flag=True, help="Each line is one sentence already.")
 @click.option("--all", "shows_all", is_flag=True, help="Also write the sentences with no partner.")
-@click.option("--min-score", default=0.0, type=click.FloatRange(0, 1), metavar="P")
+@click.option(
+    "--min-score",
+    default=0.0,
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Leave out weaker links.",
+)
 @click.option(
     "--output",
     "-o",

@@ -13,6 +13,7 @@ from ysyry.app import crawl_commands, daemon, options, terminal
 if TYPE_CHECKING:
     from ysyry.producers.live.loop import Source
 
+_JETSTREAM = "wss://jetstream2.us-east.bsky.network/subscribe"
 _DUMP = "https://dumps.wikimedia.org/gnwiki/latest/gnwiki-latest-pages-articles.xml.bz2"
 
 _running = options.together(
@@ -34,12 +35,6 @@ def _back(hours: float) -> Callable[[options.Command], options.Command]:
     )
 
 
-def _every(seconds: float) -> Callable[[options.Command], options.Command]:
-    return click.option(
-        "--every", default=float(seconds), type=click.FloatRange(1, 10**8), metavar="SECONDS"
-    )
-
-
 @click.group()
 def collect() -> None:
     """Collect from a live source, into the corpus or into Kafka."""
@@ -49,7 +44,7 @@ collect.add_command(crawl_commands.news)
 
 
 @collect.command()
-@click.option("--url", default="wss://jetstream2.us-east.bsky.network/subscribe", metavar="URL")
+@click.option("--url", default=_JETSTREAM, metavar="URL", help="A Jetstream server.")
 @_back(0)
 @options.contact
 @_running
@@ -63,7 +58,7 @@ def bluesky(url: str, back: float, contact: str | None, **running: Any) -> None:
 @collect.command()
 @click.argument("instances", metavar="INSTANCE...", nargs=-1, required=True)
 @click.option("--local", is_flag=True, help="Only the posts of each instance's own members.")
-@_every(60)
+@options.every(60)
 @_back(0)
 @options.contact
 @_running
@@ -75,7 +70,10 @@ def mastodon(
     contact: str | None,
     **running: Any,
 ) -> None:
-    """Poll the public timelines of Mastodon instances, such as mastodon.social."""
+    """Poll the public timelines of Mastodon instances.
+
+    An INSTANCE is a host, such as mastodon.social, or a URL.
+    """
     from ysyry.producers.live.mastodon import Mastodon
 
     made = (Mastodon(instance, local, back, every, contact) for instance in instances)
@@ -84,7 +82,7 @@ def mastodon(
 
 @collect.command()
 @click.option("--dump", default=_DUMP, metavar="URL|FILE", help="A file is read once.")
-@_every(86_400)
+@options.every(86_400)
 @options.contact
 @_running
 def wikipedia(dump: str, every: float, contact: str | None, **running: Any) -> None:
@@ -110,7 +108,7 @@ def wikipedia(dump: str, every: float, contact: str | None, **running: Any) -> N
     "--price", default=0.005, type=click.FloatRange(1e-6, 10), metavar="USD", help="Of one post."
 )
 @click.option("--learn", is_flag=True, help="Learn which words bring Guaraní, and buy those.")
-@click.option("--url", default="https://api.x.com", metavar="URL")
+@click.option("--url", default="https://api.x.com", metavar="URL", help="Of X's API.")
 @_back(24)
 @_running
 def x(cap: float, price: float, learn: bool, url: str, back: float, **running: Any) -> None:
@@ -170,8 +168,7 @@ def _collect(
     with locked(path := state_path(folder, name, destination)), closing(Journal(path)) as journal:
         results = Collector(journal, deliver, stop, once, summary).run(sources)
     destination.close()
-    for reject in destination.tally.examples:
-        terminal.note(f"rejected {terminal.describe(reject)}")
+    terminal.name_rejects(destination.tally, "record")
     counts = {
         result.source.name: {key: result.counts[key] for key in ("records", "retries", "gaps")}
         | {"problem": result.problem}

@@ -24,7 +24,10 @@ def stats(location: str, as_json: bool) -> None:
 @options.corpus
 @options.as_json
 def pairs(review: bool, location: str, as_json: bool) -> None:
-    """List the article pairs, each with its method and score."""
+    """List the article pairs, each with its method and score.
+
+    Writes site, day, method, score, and the id and title of each side, with tabs between them.
+    """
     from ysyry.storage.corpus import Corpus
     from ysyry.storage.news import listed_pairs
 
@@ -32,8 +35,7 @@ def pairs(review: bool, location: str, as_json: bool) -> None:
     with corpus.explaining_errors():
         rows = listed_pairs(corpus.news(), review)
     for row in rows:
-        cells = ("-" if value is None else str(value) for value in row.values())
-        terminal.show_row(row, cells, as_json)
+        terminal.show_row(row, row.values(), as_json)
 
 
 @click.command()
@@ -55,16 +57,13 @@ def rejects(location: str, as_json: bool) -> None:
 def reprocess(
     mode: str, model: Path | None, wordlist: Path | None, location: str, as_json: bool
 ) -> None:
-    """Judge the stored documents again, with this release's model or another.
+    """Judge the stored documents again.
 
-    A document that is no longer Guaraní is labelled `other` and left out of exports.
+    Uses this release's model, or another. A document that is no longer Guaraní is labelled `other`
+    and left out of exports.
     """
     from ysyry.storage.corpus import Corpus
     from ysyry.stream_processors.reprocess import reprocess as run
 
     counts = run(Corpus(location), options.language_filter(mode, model, wordlist))
-    click.echo(
-        terminal.as_json(counts)
-        if as_json
-        else ", ".join(f"{name} {n}" for name, n in counts.items())
-    )
+    click.echo(terminal.as_json(counts) if as_json else terminal.listed(counts))

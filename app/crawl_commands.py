@@ -4,7 +4,6 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +36,7 @@ _crawling = options.together(
 @click.option(
     "--once", is_flag=True, help="Take one turn and exit, with 1 if a site needs attention."
 )
-@click.option("--every", default=3600.0, type=click.FloatRange(1, 10**8), metavar="SECONDS")
+@options.every(3600)
 @_crawling
 def news(
     names: tuple[str, ...],
@@ -51,7 +50,7 @@ def news(
     as_json: bool,
     **where: Any,
 ) -> None:
-    """Download bilingual news sites, and then keep up with them.
+    """Download bilingual news sites, and keep up with them.
 
     With no SITE, takes every site of --config, or else abc.com.py and spl.gov.py.
     """
@@ -80,14 +79,15 @@ def news(
             tasks = [partial(crawl_site, site, refresh, deadline) for site in sites]
             for report in run_turn(tasks, path, deliver, stop, contact):
                 crawl_reports.show_site(report, as_json)
-                crawl_reports.export_site(report)
+                crawl_reports.count_in_metrics(report)
                 needs_attention |= bool(report.problems)
             if once:
                 break
             refresh = False
             rest_until(started + every, deliver, stop)
     destination.close()
-    crawl_reports.show_destination(destination, as_json)
+    terminal.name_rejects(destination.tally, "record")
+    click.echo(terminal.as_json(destination.as_json()) if as_json else destination.summary())
     if once and (needs_attention or stop.is_set()):
         raise click.exceptions.Exit(1)
 
@@ -96,13 +96,20 @@ def news(
 @click.argument("urls", metavar="[URL]...", nargs=-1)
 @click.option("--seeds", type=_FILE, help="A file of addresses or domains, one a line.")
 @click.option("--search", metavar="URL", help="A SearXNG server, to be asked for frequent words.")
-@click.option("--queries", default=20, type=click.IntRange(1, 10_000), metavar="N")
+@click.option(
+    "--queries", default=20, type=click.IntRange(1, 10_000), metavar="N", help="For --search."
+)
 @click.option("--tld", metavar="NAME", help="Only domains that end in this, such as py.")
 @click.option(
-    "--pages", default=50, type=click.IntRange(0), metavar="N", help="A domain; 0 for all."
+    "--pages", default=50, type=click.IntRange(0), metavar="N", help="Of each domain; 0 for all."
 )
 @click.option("--match", metavar="REGEX", help="Follow only the addresses that have this in them.")
-@click.option("--delay", type=click.FloatRange(0, 3600), metavar="SECONDS", help="[default: 1]")
+@click.option(
+    "--delay",
+    type=click.FloatRange(0, 3600),
+    metavar="SECONDS",
+    help="Between requests.  [default: 1]",
+)
 @click.option("--allow-private", is_flag=True, help="Let any seed be on a private network.")
 @_crawling
 def discover(
@@ -121,7 +128,12 @@ def discover(
     as_json: bool,
     **where: Any,
 ) -> None:
-    """Look for Guaraní on the web, keep its paragraphs, and rank the domains by their yield."""
+    """Look for Guaraní on the web.
+
+    Keeps each page's Guaraní paragraphs, and ranks the domains by their yield.
+    """
+    from tqdm import tqdm
+
     from ysyry.app.destination import counted, open_destination, state_path
     from ysyry.producers.delivery import locked
     from ysyry.producers.web import seeds as seeding
@@ -145,11 +157,11 @@ def discover(
     plan = Plan(pages, pattern, delay, where["model"], refresh)
     tasks = [partial(crawl_domain, domain, plan) for domain in domains]
     with locked(path := state_path(folder, "discover", destination)):
-        reports = list(
-            _with_progress(run_turn(tasks, path, counted(destination), stop, contact), tasks)
-        )
+        turn = run_turn(tasks, path, counted(destination), stop, contact)
+        reports = list(tqdm(turn, total=len(tasks), unit=" domains", leave=False, disable=None))
     destination.close()
     crawl_reports.show_ranking(reports, as_json)
+    terminal.name_rejects(destination.tally, "record")
     terminal.note(destination.summary())
     if stop.is_set() or not any(report.counts["pages"] for report in reports):
         raise click.exceptions.Exit(1)
@@ -168,9 +180,3 @@ def _check(sites: list["Site"], contact: str | None, as_json: bool) -> None:
         crawl_reports.show_site(report, as_json)
     if any(report.problems for report, _ in results):
         raise click.exceptions.Exit(1)
-
-
-def _with_progress(results: Iterator[Any], tasks: list[Any]) -> Iterator[Any]:
-    from tqdm import tqdm
-
-    return iter(tqdm(results, total=len(tasks), unit=" domains", leave=False, disable=None))

@@ -7,7 +7,6 @@ import click
 from ysyry.app import terminal
 
 if TYPE_CHECKING:
-    from ysyry.app.destination import Destination
     from ysyry.producers.web.crawl import Report
 
 _COUNTS = ("new", "changed", "unchanged", "undated")
@@ -22,17 +21,15 @@ def show_site(report: "Report", as_json: bool) -> None:
         troubles = {"failures": dict(report.failures), "problems": report.problems}
         click.echo(terminal.as_json({"site": report.site, **counts, **troubles}))
     else:
-        shown = ", ".join(f"{name} {count}" for name, count in counts.items())
-        click.echo(
-            terminal.one_line(f"{report.site}: {shown}, failed {by_reason(report.failures)}")
-        )
+        shown = terminal.listed(counts | {"failed": by_reason(report.failures)})
+        click.echo(terminal.one_line(f"{report.site}: {shown}"))
     for example in report.examples.values():
         terminal.note(f"{report.site}: {example}")
     for problem in report.problems:
         terminal.note(f"{report.site} is not yielding: {problem}")
 
 
-def export_site(report: "Report") -> None:
+def count_in_metrics(report: "Report") -> None:
     from ysyry.core import metrics
     from ysyry.producers import source_health
 
@@ -43,12 +40,6 @@ def export_site(report: "Report") -> None:
         source_health.failed(report.site, "; ".join(report.problems))
     else:
         source_health.succeeded(report.site)
-
-
-def show_destination(destination: "Destination", as_json: bool) -> None:
-    for reject in destination.tally.examples:
-        terminal.note(f"rejected a record of {reject.origin}: {reject.detail}")
-    click.echo(terminal.as_json(destination.as_json()) if as_json else destination.summary())
 
 
 def show_page(page: dict[str, Any], as_json: bool) -> None:
@@ -76,15 +67,9 @@ def show_ranking(reports: list["Report"], as_json: bool) -> None:
     for report in sorted(reports, key=lambda r: (-r.counts["guarani_words"], r.site)):
         counts = {name: report.counts[name] for name in _YIELD}
         is_bilingual = bool(report.counts["bilingual"])
-        if as_json:
-            rest = {
-                "bilingual": is_bilingual,
-                "failures": report.failures,
-                "problems": report.problems,
-            }
-            click.echo(terminal.as_json({"domain": report.site, **counts, **rest}))
-        else:
-            cells = (report.site, *map(str, counts.values()), "yes" if is_bilingual else "no")
-            click.echo("\t".join(map(terminal.cell, cells)))
+        row = {"domain": report.site, **counts, "bilingual": is_bilingual}
+        troubles = {"failures": report.failures, "problems": report.problems}
+        cells = (report.site, *counts.values(), "yes" if is_bilingual else "no")
+        terminal.show_row(row | troubles, cells, as_json)
         for problem in report.problems or ([] if counts["pages"] else report.examples.values()):
             terminal.note(f"{report.site}: {problem}")

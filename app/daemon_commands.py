@@ -8,7 +8,14 @@ from ysyry.app import daemon, options
 
 
 @click.command()
-@click.option("--kafka", metavar="HOST:PORT", required=True, envvar="YSYRY_KAFKA", show_envvar=True)
+@click.option(
+    "--kafka",
+    metavar="HOST:PORT",
+    required=True,
+    envvar="YSYRY_KAFKA",
+    show_envvar=True,
+    help="The brokers, with commas.",
+)
 @options.filtering
 @options.corpus
 @daemon.monitoring
@@ -49,7 +56,7 @@ def indexer(location: str, url: str, once: bool, rebuild: bool) -> None:
 
 @click.command()
 @click.option("--host", default="127.0.0.1", help="Any but loopback needs YSYRY_TOKEN.")
-@click.option("--port", default=8000, type=click.IntRange(0, 65535))
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), help="0 takes a free one.")
 @options.corpus
 @options.elasticsearch(required=False)
 @options.filtering
@@ -63,7 +70,7 @@ def serve(
     model: Path | None,
     wordlist: Path | None,
 ) -> None:
-    """Serve the identifier, search and review over HTTP, with a web page for them."""
+    """Serve the web page and the HTTP API. They offer the identifier, search and review."""
     stop = daemon.start("service")
     from ysyry.app.service import server
     from ysyry.app.service.holdings import Holdings

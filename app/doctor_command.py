@@ -22,9 +22,10 @@ from ysyry.core.logs import masked
 def doctor(
     corpus: str | None, kafka: str | None, elasticsearch: str | None, timeout: float, as_json: bool
 ) -> None:
-    """Check the settings, corpus, broker, index, models and credentials, and say what to mend.
+    """Check the set-up, and say what to mend.
 
-    Changes nothing, and contacts no source. Exits with 1 if a check fails.
+    Checks the settings, corpus, broker, index, models and credentials. Changes nothing, and
+    contacts no source. Exits with 1 if a check fails.
     """
     from ysyry.app.doctor import examine
 

@@ -74,10 +74,11 @@ def evaluate(
     as_json: bool,
     **steps: Any,
 ) -> None:
-    """Score translations with BLEU, chrF, chrF++, TER, NIST and METEOR.
+    """Score translations against their references.
 
-    Each HYPOTHESIS is one system's output, line for line with the references; the others are tested
-    against the first. For several domains, give folders with one file for each domain.
+    Gives BLEU, chrF, chrF++, TER, NIST and METEOR. Each HYPOTHESIS is one system's output, line for
+    line with the references; the others are tested against the first. For several domains, give
+    folders with one file for each domain.
     """
     from ysyry.core.texts import STANDARD_INPUT
     from ysyry.training import evaluation as scoring

@@ -59,17 +59,16 @@ def export(
     as_json: bool,
     **filters: Any,
 ) -> None:
-    """Write a snapshot for training: Parquet files for train, validation and test."""
+    """Write a snapshot of the corpus, for training.
+
+    DIR must be new or empty. It gets Parquet files for train, validation and test.
+    """
     from ysyry.storage import snapshots
     from ysyry.storage.corpus import Corpus
     from ysyry.storage.filters import Filters
 
     if verify:
-        for problem in (problems := snapshots.verify(destination)):
-            terminal.note(problem)
-        if problems:
-            raise click.ClickException(f"{destination} is not as it was written")
-        click.echo(f"{destination} is as it was written")
+        _report(destination, snapshots.verify(destination), as_json)
         return
     corpus = Corpus(location)
     chosen = snapshots.Options(
@@ -83,6 +82,17 @@ def export(
     )
     manifest = snapshots.export(corpus, destination, chosen)
     click.echo(terminal.as_json(manifest) if as_json else _summary(destination, manifest))
+
+
+def _report(destination: Path, problems: list[str], as_json: bool) -> None:
+    if as_json:
+        click.echo(terminal.as_json({"problems": problems}))
+    elif not problems:
+        click.echo(f"{destination} is as it was written")
+    for problem in problems:
+        terminal.note(problem)
+    if problems:
+        raise click.ClickException(f"{destination} is not as it was written")
 
 
 def _benchmark_texts(paths: tuple[Path, ...], encoding: str) -> dict[str, list[str]]:
@@ -108,9 +118,6 @@ def _benchmark_texts(paths: tuple[Path, ...], encoding: str) -> dict[str, list[s
 def _summary(destination: Path, manifest: dict[str, Any]) -> str:
     lines = [f"wrote {destination}"]
     for table in ("documents", "sentence_pairs"):
-        splits, left_out = (
-            ", ".join(f"{name} {count}" for name, count in counts.items())
-            for counts in (manifest[table], manifest["left_out"][table])
-        )
+        splits, left_out = map(terminal.listed, (manifest[table], manifest["left_out"][table]))
         lines.append(f"{table}: {splits}" + f"; left out: {left_out}" * bool(left_out))
     return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 import click
 
-from ysyry.app import options
+from ysyry.app import options, terminal
 
 
 @click.command()
@@ -26,9 +26,10 @@ def forget(
     location: str,
     url: str | None,
 ) -> None:
-    """Delete posts, authors or sites for good, and erase them from the disk.
+    """Delete posts, authors or sites for good.
 
-    They stay out if they arrive again. With no argument, erases what was deleted earlier.
+    They are erased from the disk, and stay out if they arrive again. With no argument, erases what
+    was deleted earlier.
     """
     from ysyry.storage.corpus import Corpus
     from ysyry.stream_processors.forget import forget as run
@@ -47,5 +48,5 @@ def forget(
                 index.expunge()
     finally:
         corpus.erase(waits_for_indexer=bool(corpus.removed) and not url)
-        removed = ", ".join(f"{name} {n}" for name, n in corpus.removed.items()) or "nothing"
+        removed = terminal.listed(corpus.removed) or "nothing"
         click.echo(f"removed {removed}; what was named will not be stored from now on")

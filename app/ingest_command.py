@@ -35,11 +35,11 @@ def ingest(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Read posts and articles, keep those in Guaraní, and pair articles with their Spanish.
+    """Read files, and keep what is in Guaraní.
 
     Takes text, JSON, CSV, TSV, Parquet, WARC, archives of X and Bluesky, Wikipedia's dumps and
-    parallel text, plain or compressed, from files, folders or standard input. Running it again on
-    the same input changes nothing.
+    parallel text, plain or compressed, from files, folders or standard input. Articles are paired
+    with their Spanish. Running it again on the same input changes nothing.
     """
     from ysyry.app.destination import open_destination
     from ysyry.app.stopping import until_stopped

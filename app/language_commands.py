@@ -65,13 +65,12 @@ def train() -> None:
 
 
 _data = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 _seed = click.option("--seed", default=0, type=click.IntRange(0, 2**30))
 
 
 @train.command()
 @_data
-@click.option("--output", "-o", default="aligner-model", type=_FOLDER)
+@click.option("--output", "-o", default="aligner-model", type=options.FOLDER)
 @_seed
 def aligner(data: Path, output: Path, seed: int) -> None:
     """Train the sentence aligner and its lexicon.
@@ -89,7 +88,7 @@ def aligner(data: Path, output: Path, seed: int) -> None:
 
 @train.command()
 @_data
-@click.option("--output", "-o", default="langid-model", type=_FOLDER)
+@click.option("--output", "-o", default="langid-model", type=options.FOLDER)
 @_seed
 @click.option(
     "--reviewed",
@@ -98,7 +97,7 @@ def aligner(data: Path, output: Path, seed: int) -> None:
     help="Also learn from this snapshot's reviewed labels.",
 )
 def langid(data: Path, output: Path, seed: int, reviewed: Path | None) -> None:
-    """Train the identifier and the tagger, and derive a word list.
+    """Train the identifier, the tagger and a word list.
 
     DATA holds guarani/NAME.txt and other/COLLECTION/LANGUAGE.txt, with one text a line.
     """

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FILTERS = ("both", "model", "wordlist")
+DEFAULT_CORPUS = "corpus"
+FILE_OR_INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -36,12 +39,14 @@ corpus = click.option(
     "--corpus",
     "location",
     metavar="DIR",
-    default="corpus",
+    default=DEFAULT_CORPUS,
     envvar="YSYRY_CORPUS",
     show_envvar=True,
     help="A folder, or an object store's URL.",
 )
-encoding = click.option("--encoding", default="utf-8", callback=_known_encoding, metavar="NAME")
+encoding = click.option(
+    "--encoding", default="utf-8", callback=_known_encoding, metavar="NAME", help="Of the input."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 
 
@@ -54,6 +59,16 @@ def elasticsearch(required: bool) -> Callable[[Command], Command]:
         envvar="YSYRY_ELASTICSEARCH",
         show_envvar=True,
         help="An Elasticsearch or OpenSearch server.",
+    )
+
+
+def every(seconds: float) -> Callable[[Command], Command]:
+    return click.option(
+        "--every",
+        default=float(seconds),
+        type=click.FloatRange(1, 10**8),
+        metavar="SECONDS",
+        help="How often to look for more.",
     )
 
 
@@ -105,13 +120,24 @@ filtering = together(
 )
 
 _SHARE = click.FloatRange(0, 1)
+_ANY = "Repeat it for any of several."
 # Named as the fields of Filters.
 filters = together(
-    click.option("--source", "sources", metavar="NAME", multiple=True),
+    click.option("--source", "sources", metavar="NAME", multiple=True, help=_ANY),
     click.option(
-        "--label", "labels", multiple=True, type=click.Choice(["gn", "jopara", "other", "und"])
+        "--label",
+        "labels",
+        multiple=True,
+        type=click.Choice(["gn", "jopara", "other", "und"]),
+        help=_ANY,
     ),
-    click.option("--category", "categories", multiple=True, type=click.Choice(["A", "B", "C"])),
+    click.option(
+        "--category",
+        "categories",
+        multiple=True,
+        type=click.Choice(["A", "B", "C"]),
+        help=f"The word list's. {_ANY}",
+    ),
     click.option("--since", metavar="DATE", help="In Asunción, unless it names a zone."),
     click.option("--until", metavar="DATE", help="A bare day is included."),
     click.option("--min-share", type=_SHARE, metavar="P", help="Of a document's words in Guaraní."),
@@ -128,7 +154,7 @@ state = click.option(
     "--state",
     "folder",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     envvar="YSYRY_STATE",
     show_envvar=True,
     help="Where it remembers how far it has come. By default, in the user's state folder.",

@@ -15,7 +15,13 @@ _querying = options.together(
     click.option("--guarani", metavar="QUERY", help="Sentence pairs with this in their Guaraní."),
     click.option("--spanish", metavar="QUERY", help="Sentence pairs with this in their Spanish."),
     click.option("--exact", is_flag=True, help="Case, accents and apostrophes count."),
-    click.option("--limit", default=20, type=click.IntRange(0, 10**12), metavar="N"),
+    click.option(
+        "--limit",
+        default=20,
+        type=click.IntRange(0, 10**12),
+        metavar="N",
+        help="At most this many.",
+    ),
     click.option("--kind", type=click.Choice(["document", "sentence_pair"]), help="Only these."),
     options.filters,
     options.corpus,
@@ -31,17 +37,17 @@ _querying = options.together(
 def search(
     location: str, url: str | None, as_json: bool, facets: bool, highlights: bool, **asked: Any
 ) -> None:
-    """Find the documents and sentence pairs that have every word of QUERY, newest first.
+    """Find documents and sentence pairs, newest first.
 
-    Words in double quotes must stand together. Uses the index if a search server is set, and
-    otherwise the corpus itself.
+    A hit has every word of QUERY, and words in double quotes must stand together. Uses the index if
+    a search server is set, and otherwise the corpus itself.
     """
     from dataclasses import replace
 
     from ysyry.storage.search.query import all_hits
 
     query = _query(**asked)
-    searcher = open_searcher(location, url)
+    searcher = _open_searcher(location, url)
     if facets:
         page = searcher.page(replace(query, limit=0), counts=True)
         terminal.show_figures({"total": page.total, **(page.facets or {})}, as_json)
@@ -75,7 +81,7 @@ def concordance(
     query = _query(**asked)
     if not query.phrases:
         raise click.UsageError("give a word or a phrase to show")
-    lines = list(views.concordance(all_hits(open_searcher(location, url), query), query, width))
+    lines = list(views.concordance(all_hits(_open_searcher(location, url), query), query, width))
     if sort:
         step = -1 if sort == "left" else 1
         keys = [
@@ -91,9 +97,10 @@ def concordance(
 @_querying
 @click.option("--folded", is_flag=True, help="Count mba'e, mbae and mba'é as one word.")
 def frequencies(location: str, as_json: bool, folded: bool, **asked: Any) -> None:
-    """List the commonest words of the documents, or of those that QUERY finds.
+    """List the commonest words.
 
-    Writes each word, its count, and how many texts have it.
+    Counts in all documents, or in those that QUERY finds. Writes each word, its count, and how many
+    texts have it.
     """
     from ysyry.storage.corpus import Corpus
     from ysyry.storage.search.frequencies import frequencies as count
@@ -101,11 +108,11 @@ def frequencies(location: str, as_json: bool, folded: bool, **asked: Any) -> Non
 
     counts = count(CorpusSearcher(Corpus(location)), _query(may_be_empty=True, **asked), folded)
     for row in counts["words"]:
-        terminal.show_row(row, map(str, row.values()), as_json)
+        terminal.show_row(row, row.values(), as_json)
     terminal.note(f"{counts['tokens']:,} words, {counts['types']:,} of them different")
 
 
-def open_searcher(location: str, url: str | None) -> "Searcher":
+def _open_searcher(location: str, url: str | None) -> "Searcher":
     if url:
         from ysyry.core.settings import SearchSettings
         from ysyry.storage.search.indexed import IndexSearcher

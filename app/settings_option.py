@@ -44,7 +44,8 @@ def add_to(command: click.Command) -> None:
             is_eager=True,
             expose_value=False,
             callback=_apply_file if _settable(command) else _name_file,
-            help=f"[default: ${settings_file.FILE_VARIABLE}, or {settings_file.DEFAULT_FILE}]",
+            help=f"In TOML.  [default: ${settings_file.FILE_VARIABLE}, or "
+            f"{settings_file.DEFAULT_FILE}]",
         )
         command.params.append(option)
 

@@ -14,12 +14,11 @@ from ysyry.core.errors import InputError
 if TYPE_CHECKING:
     from ysyry.spelling import Speller
 
-_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _FOMA_FILE = "speller.foma"
 
 
 @click.command()
-@click.argument("paths", metavar="[FILE]...", nargs=-1, type=_FILE)
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=options.FILE_OR_INPUT)
 @click.option("--thorough", is_flag=True, help="Do not trust a line because it has some marks.")
 @click.option(
     "--loans/--no-loans", default=True, help="Put accents on Spanish loans among Guaraní words."
@@ -79,18 +78,20 @@ def _write(text: str) -> None:
 
 @click.command()
 @click.argument("source", type=click.Path(exists=True, allow_dash=True, path_type=Path))
-@click.argument("parallel", type=_FILE, required=False)
-@click.option(
-    "--output", "-o", default="spelling-model", type=click.Path(file_okay=False, path_type=Path)
-)
+@click.argument("parallel", type=options.FILE_OR_INPUT, required=False)
+@click.option("--output", "-o", default="spelling-model", type=options.FOLDER)
 @click.option("--force", is_flag=True, help="Replace a model in that folder, with any edits to it.")
 @click.option(
     "--method",
     default="combined",
     type=click.Choice(["combined", "memorise", "substring", "inductive"]),
 )
-@click.option("--test", type=_FILE, help="Pairs on which to give precision, recall and F.")
-@click.option("--standard", type=_FILE, multiple=True, help="More text in the standard.")
+@click.option(
+    "--test", type=options.FILE_OR_INPUT, help="Pairs on which to give precision, recall and F."
+)
+@click.option(
+    "--standard", type=options.FILE_OR_INPUT, multiple=True, help="More text in the standard."
+)
 @click.option(
     "--language",
     default="auto",

@@ -6,7 +6,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -44,8 +44,13 @@ def as_json(value: Any) -> str:
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", _encode(value))
 
 
-def show_row(row: Any, cells: Iterable[str], in_json: bool) -> None:
-    print(as_json(row) if in_json else "\t".join(map(cell, cells)))
+def listed(counts: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.items())
+
+
+def show_row(row: Any, cells: Iterable[object], in_json: bool) -> None:
+    shown = ("-" if value is None else cell(str(value)) for value in cells)
+    print(as_json(row) if in_json else "\t".join(shown))
 
 
 def show_figures(figures: dict[str, Any], in_json: bool) -> None:
@@ -53,8 +58,7 @@ def show_figures(figures: dict[str, Any], in_json: bool) -> None:
         click.echo(as_json(figures))
         return
     for name, value in figures.items():
-        is_counts = isinstance(value, dict)
-        shown = ", ".join(f"{k} {n}" for k, n in value.items()) if is_counts else str(value)
+        shown = listed(value) if isinstance(value, dict) else str(value)
         click.echo(f"{name:<18} {one_line(shown) or '-'}")
 
 
@@ -124,17 +128,21 @@ def read_inputs(
     return batches()
 
 
-def describe(reject: "Reject") -> str:
-    place = f"{reject.origin}, line {reject.position}" if reject.position else reject.origin
+def describe(reject: "Reject", unit: str = "line") -> str:
+    place = f"{reject.origin}, {unit} {reject.position}" if reject.position else reject.origin
     return f"{place}: {reject.detail}"
+
+
+def name_rejects(tally: "Tally", unit: str) -> None:
+    for reject in tally.examples:
+        note(f"rejected {describe(reject, unit)}")
+    if unnamed := tally.rejected.total() - len(tally.examples):
+        note(f"and {unnamed} more")
 
 
 def finish(tally: "Tally") -> None:
     """Name the first rejects, and fail if a file was unreadable or nothing at all could be read."""
-    for reject in tally.examples:
-        note(f"rejected {describe(reject)}")
-    if unnamed := tally.rejected.total() - len(tally.examples):
-        note(f"and {unnamed} more")
+    name_rejects(tally, "line")
     if (
         any(reason in tally.rejected for reason in _FAILURES)
         or 0 < tally.read == tally.rejected.total()

@@ -176,6 +176,10 @@ def test_export(ysyry, tmp_path):
     assert len(second) == len(first) + 500
     assert pq.read_table(tmp_path / "first/sentence_pairs/test.parquet").num_rows == 0
     assert "already holds" in ysyry("export", "first", status=1).stderr
+    assert ysyry.json("export", "first", "--verify") == [{"problems": []}]
+    (tmp_path / "first/README.md").unlink()
+    [verdict] = ysyry.json("export", "first", "--verify", status=1)
+    assert ["README.md" in problem for problem in verdict["problems"]] == [True]
 
 
 def test_an_empty_corpus(ysyry):
@@ -190,6 +194,12 @@ def test_tabbed_output_holds_no_formula(ysyry):
     ysyry("ingest", stdin=jsonl([{"id": "+1", "text": text}]))
     assert ysyry("search", "reime").stdout == f" +1\tgn\t {text}\n"
     assert ysyry("identify", stdin=text).stdout.endswith(f"\t {text}\n")
+
+
+def test_a_missing_value_is_a_bare_dash(ysyry):
+    ysyry("ingest", stdin=jsonl([{"title": GUARANI[0], "text": GUARANI[1], "site": "radio"}]))
+    cells = ysyry("pairs", "--review").stdout.rstrip("\n").split("\t")
+    assert cells[:4] + cells[-2:] == ["radio", "-", "no_date", "-", "-", "-"]
 
 
 def test_identify_tokens(ysyry):

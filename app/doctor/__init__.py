@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from ysyry.app import options
 from ysyry.app.doctor import local, servers
 from ysyry.app.doctor.findings import Finding, SetUp, findings_of
 from ysyry.core import settings_file
@@ -30,7 +31,7 @@ def examine(
         ]
     set_up = SetUp(
         file,
-        corpus or file.get("YSYRY_CORPUS") or "corpus",
+        corpus or file.get("YSYRY_CORPUS") or options.DEFAULT_CORPUS,
         file.get("YSYRY_KAFKA") if kafka is None else kafka,
         file.get("YSYRY_ELASTICSEARCH") if url is None else url,
         seconds,
