@@ -1,6 +1,9 @@
 """Tells Guaraní and Jopara from other languages."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +16,7 @@ from ysyry.langid.excerpts import guarani_paragraphs
 from ysyry.langid.filter import LanguageFilter
 from ysyry.langid.model import LABEL_NAMES, Identifier, judge_all
 from ysyry.langid.model_file import load_model, shipped_model
-from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence
+from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence, spans
 from ysyry.langid.wordlist import WordList, load_wordlist
 
 __all__ = [
@@ -29,6 +32,8 @@ __all__ = [
     "tag",
     "tag_texts",
 ]
+
+_TEXTS_AT_ONCE = 2048
 
 
 def identify(texts: Texts, model: Identifier | None = None) -> pa.Table:
@@ -61,17 +66,28 @@ def tag_texts(texts: Texts, model: Identifier | None = None) -> Iterator[list[To
     model = model or shipped_model()
     for part in Strings.of(texts).slices():
         tokens = tokenize(part)
-        forms, form_ids = tokens.forms.to_list(), tokens.form_ids.tolist()
-        states, offsets = model.states(tokens).tolist(), tokens.offsets.tolist()
-        for number, text in enumerate(part.to_arrow().to_pylist()):
-            tagged, end = [], 0
-            for at in range(offsets[number], offsets[number + 1]):
-                form = forms[form_ids[at]]
-                # Only spaces and invisible marks lie between tokens, and no token starts with one.
-                start = text.index(form, end)
-                end = start + len(form)
-                tagged.append(Token(form, start, end, CLASS_OF_STATE[states[at]]))
-            yield tagged
+        forms = np.array(tokens.forms.to_list(), object)[tokens.form_ids].tolist()
+        starts, ends = spans(part, tokens).tolist()
+        classes = np.array(CLASS_OF_STATE, object)[model.states(tokens)].tolist()
+        # Token's own constructor is written in Python, and is several times slower.
+        tagged = map(tuple.__new__, repeat(Token), zip(forms, starts, ends, classes, strict=True))
+        counts = iter(np.diff(tokens.offsets).tolist())
+        while some := list(islice(counts, _TEXTS_AT_ONCE)):
+            with _uncollected():
+                lists = [list(islice(tagged, count)) for count in some]
+            yield from lists
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Tokens make no cycles, yet each few hundred would set the garbage collector searching."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def class_counts(texts: Texts) -> dict[str, Longs]:

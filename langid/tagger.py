@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ysyry.core.arrays import Bytes, Floats, Ints, Longs
-from ysyry.core.compiled import Strings, kernel
+from ysyry.core.compiled import Strings, decode, inlined, kernel
 from ysyry.core.lookup import ABSENT, Lookup
 from ysyry.core.tokens import PUNCTUATION, Tokens, tokenize
 from ysyry.langid.capitals import Capitals
@@ -27,6 +27,11 @@ def as_sequence(tokens: Strings) -> Tokens:
     kinds = _first_kinds(pieces.offsets, pieces.form_ids, pieces.form_kinds)
     form_ids = np.arange(tokens.size, dtype=np.int32)
     return Tokens(np.array([0, tokens.size]), form_ids, tokens, kinds, form_ids[:0])
+
+
+def spans(texts: Strings, tokens: Tokens) -> Longs:
+    """A row of the tokens' starts and one of their ends, in characters of their own texts."""
+    return _spans(*texts, tokens.offsets, tokens.form_ids, *tokens.forms)
 
 
 class Tagger(NamedTuple):
@@ -68,15 +73,50 @@ def _first_kinds(offsets: Longs, form_ids: Ints, kinds: Bytes) -> Bytes:
     return result
 
 
+@inlined
+def token_start(data: Bytes, at: int, forms: Bytes, first: int) -> int:
+    """Only spaces and invisible marks lie between tokens, and no token starts with one."""
+    wanted = decode(forms, first)[0]
+    while True:
+        point, after = decode(data, at)
+        if point == wanted:
+            return at
+        at = after
+
+
+@kernel
+def _spans(
+    data: Bytes, bounds: Longs, offsets: Longs, form_ids: Ints, forms: Bytes, form_bounds: Longs
+) -> Longs:
+    result = np.empty((2, len(form_ids)), np.int64)
+    for text in range(len(offsets) - 1):
+        at, characters = bounds[text], 0
+        for token in range(offsets[text], offsets[text + 1]):
+            first, last = form_bounds[form_ids[token]], form_bounds[form_ids[token] + 1]
+            start = token_start(data, at, forms, first)
+            for edge, stop in enumerate((start, start + last - first)):
+                for byte in range(at, stop):
+                    characters += data[byte] & 0xC0 != 0x80
+                at, result[edge, token] = stop, characters
+    return result
+
+
 @kernel
 def _score(places: Ints, weights: Floats, scores: Floats) -> None:
     width = len(places) // len(scores)
-    scores[:] = 0
+    found, sums = np.empty(width, np.uint32), np.empty(_STATES, np.float32)
     for token in range(len(scores)):
+        # Gathered with no branch, since whether a feature is known cannot be predicted.
+        count = 0
         for at in range(token * width, (token + 1) * width):
-            if places[at] != ABSENT:
-                for state in range(_STATES):
-                    scores[token, state] += weights[places[at], state]
+            found[count] = place = places[np.uint64(at)]
+            count += place != ABSENT
+        sums[:] = 0
+        for at in range(count):
+            for state in range(_STATES):
+                sums[state] += weights[found[at], state]
+        for state in range(_STATES):
+            scores[token, state] = sums[state]
 
 
 @kernel

@@ -11,6 +11,7 @@ from ysyry.core.arrays import Bytes, Flags, Ints, Longs
 from ysyry.core.compiled import Strings, decode, inlined, kernel
 from ysyry.core.lookup import EMPTY, extended, finished
 from ysyry.core.tokens import NUMBER, WORD, Tokens
+from ysyry.langid.tagger import token_start
 
 # A word's marks are three masks, with a bit for each letter. A puso belongs to the vowel before it.
 ACUTE, TILDE, PUSO = range(3)
@@ -108,17 +109,6 @@ def _marked_letters() -> Strings:
 
 
 @inlined
-def _token_start(data: Bytes, at: int, forms: Bytes, first: int) -> int:
-    """Only spaces and invisible marks lie between tokens, and no token starts with one."""
-    wanted = decode(forms, first)[0]
-    while True:
-        point, after = decode(data, at)
-        if point == wanted:
-            return at
-        at = after
-
-
-@inlined
 def _read_word(
     data: Bytes, at: int, stop: int, traits: Ints, letters: Bytes, first: int
 ) -> tuple[int, int, int, int, int, int]:
@@ -179,7 +169,7 @@ def _read(
         at, place = offsets[line], 0
         for token in range(token_offsets[line], token_offsets[line + 1]):
             form = form_ids[token]
-            at = _token_start(data, at, forms, form_bounds[form])
+            at = token_start(data, at, forms, form_bounds[form])
             stop = at + form_bounds[form + 1] - form_bounds[form]
             while kinds[form] == WORD and at < stop:
                 first = bounds[count]

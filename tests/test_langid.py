@@ -1,3 +1,4 @@
+import gc
 import gzip
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
@@ -131,6 +132,13 @@ def test_tagging():
     assert tag(sentence.split())[1:] == ["ne", "ne", "mix", "gn", "es", "es", "es", "es", "other"]
     assert tag([]) == []
     assert len(tag(["", " ", "\u200e", "a" * 10_000, "dos palabras", "😂", None])) == 7
+
+
+def test_tokens_are_placed_in_characters_and_the_collector_is_left_running():
+    tagged = tag_texts(["\u200e😂\xa0ẽ ẽ", None, " che"])
+    assert [token[:3] for token in next(tagged)] == [("😂", 1, 2), ("ẽ", 3, 4), ("ẽ", 5, 6)]
+    assert gc.isenabled()
+    assert list(tagged) == [[], [("che", 1, 4, "gn")]]
 
 
 def test_tags_do_not_depend_on_batches_or_chunks(data, monkeypatch):
