@@ -4,15 +4,16 @@ import math
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from heapq import heappushpop, nlargest
-from operator import itemgetter
+from heapq import nlargest
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq, Postfix, Prefix
 
+from ysyry.spelling.beam import UNSEEN_EDIT, search
 from ysyry.spelling.edits import Context, contexts, count_outputs, letter_outputs
-from ysyry.spelling.rules import EDGE, RuleSet
+from ysyry.spelling.rules import RuleSet
 from ysyry.spelling.standard import Standard
 
 # Each feature with the weight that it has until there are pairs enough to learn a better one.
@@ -64,10 +65,8 @@ PRIOR_WEIGHTS = {
 # From the widest context down, the evidence of each is smoothed with that of the next.
 _SHAPES = ((0, 0), (0, 1), (1, 0), (1, 1), (2, 1), (2, 2))
 _SMOOTHING = 6
-_RAREST_EDIT = math.log(0.002)
-_UNSEEN_EDIT = -8.0
-_KNOWN_BEAM, _UNKNOWN_BEAM, _PROPOSALS = 12, 4, 6
-_LETTERS_WEIGHT = 0.5
+_PROPOSALS = 6
+_BLANK_ROW: dict[str, float] = dict.fromkeys(PRIOR_WEIGHTS, 0.0)
 
 
 class Proposer:
@@ -98,26 +97,23 @@ class Proposer:
         forms = [lower, by_rules.lower(), self._lowered.get(lower, lower), *written_out]
         proposals, rows = [], []
         for form in filter(None, dict.fromkeys(forms + self._search(edits))):
-            shared = self._describe(lower, form, edits)
             if form in written_out and len(form) - len(lower) > 1:
-                shared = self._describe_written_out(lower, form)
+                shared = _BLANK_ROW | self._describe_written_out(lower, form)
+            else:
+                shared = _BLANK_ROW | self._describe(lower, form, edits)
+            shared["from_rules"] = form == by_rules.lower() != lower
+            shared["same_letters_if_capital"] = form == lower != word
             casings = [form, form[0].upper() + form[1:]]
             casings += [word] * (form == lower) + [form.upper()] * (
                 word.isupper() and len(word) > 1
             )
             for cased in dict.fromkeys(casings):
                 proposals.append(cased)
-                rows.append(
-                    shared
-                    | self._describe_case(word, cased)
-                    | {
-                        "as_typed": cased == word,
-                        "from_rules": form == by_rules.lower() != lower,
-                        "same_letters_if_capital": form == lower != word,
-                    }
-                )
-        rows.append({"none_of_them": 1, "none_of_them_by_length": len(word) - 6})
-        return proposals, np.array([[row.get(name, 0) for name in PRIOR_WEIGHTS] for row in rows])
+                rows.append(shared | self._describe_case(word, cased))
+                rows[-1]["as_typed"] = cased == word
+        rows.append(_BLANK_ROW | {"none_of_them": 1, "none_of_them_by_length": len(word) - 6})
+        features = np.fromiter(chain.from_iterable(map(dict.values, rows)), np.float64)
+        return proposals, features.reshape(len(rows), -1)
 
     def _edit_shares(self, word: str, at: int) -> dict[str, float]:
         """The log-probability of each thing that this letter may become."""
@@ -128,47 +124,17 @@ class Proposer:
             shares = {word[at]: 1.0}
             for context in seen:
                 counts = self._outputs[context]
-                total = counts.total() + _SMOOTHING
+                total = sum(counts.values()) + _SMOOTHING
                 shares = {
-                    output: (counts[output] + _SMOOTHING * shares.get(output, 0)) / total
+                    output: (counts.get(output, 0) + _SMOOTHING * shares.get(output, 0)) / total
                     for output in shares | counts
                 }
             self._shares[seen] = {output: math.log(share) for output, share in shares.items()}
         return self._shares[seen]
 
     def _search(self, edits: list[dict[str, float]]) -> list[str]:
-        """A beam for beginnings of known words, and a narrower one for the rest."""
-        prefixes, log_share = self._standard.prefixes, self._standard.log_share
-        beam = {"": 0.0}
-        for shares in edits:
-            known: dict[str, float] = {}
-            unknown: dict[str, float] = {}
-            likely = [edit for edit in shares.items() if edit[1] > _UNSEEN_EDIT]
-            # The best scores so far, as a heap. Letters only lower a score, so what starts below
-            # these cannot enter the narrow beam.
-            leaders = [-math.inf] * _UNKNOWN_BEAM
-            for start, so_far in beam.items():
-                for output, share in likely:
-                    score, form = so_far + share, start
-                    if start + output in prefixes:
-                        part = known
-                    elif share < _RAREST_EDIT or score < leaders[0]:
-                        continue
-                    else:
-                        part = unknown
-                    for letter in output:
-                        score += _LETTERS_WEIGHT * log_share(form, letter)
-                        form += letter
-                    if form not in part and part is unknown:
-                        heappushpop(leaders, score)
-                    if score > part.get(form, -math.inf):
-                        part[form] = score
-            beam = dict(_best(known, _KNOWN_BEAM) + _best(unknown, _UNKNOWN_BEAM))
-        finished = {
-            form: score + _LETTERS_WEIGHT * log_share(form, EDGE) + 3 * self._is_known(form)
-            for form, score in beam.items()
-        }
-        return [form for form, _ in _best(finished, _PROPOSALS)]
+        found = search(edits, self._standard.beginnings, self._standard.letters)
+        return nlargest(_PROPOSALS, found, key=lambda form: found[form] + 3 * self._is_known(form))
 
     def _is_known(self, form: str) -> bool:
         return form in self._standard.listed or form in self._counts
@@ -193,7 +159,7 @@ class Proposer:
     def _describe(self, word: str, form: str, edits: list[dict[str, float]]) -> dict[str, float]:
         standard = self._standard
         outputs = letter_outputs(word, form)
-        shares = [edit.get(out, _UNSEEN_EDIT) for edit, out in zip(edits, outputs, strict=True)]
+        shares = [edit.get(out, UNSEEN_EDIT) for edit, out in zip(edits, outputs, strict=True)]
         changes = [share for at, share in enumerate(shares) if outputs[at] != word[at]]
         letters = standard.look(form) - standard.look(word)
         zipf = standard.listed.get(form, 0)
@@ -244,10 +210,6 @@ class Proposer:
                 for n in (2, 3)
             ),
         }
-
-
-def _best(scores: dict[str, float], count: int) -> list[tuple[str, float]]:
-    return sorted(scores.items(), key=itemgetter(1), reverse=True)[:count]
 
 
 def _bare(word: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Aligns variants with standard forms by edit distance, and counts what each letter became."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from rapidfuzz.distance import Levenshtein
@@ -35,10 +35,12 @@ def contexts(word: str, at: int, shapes: Sequence[Shape]) -> Iterator[Context]:
 
 def count_outputs(
     pairs: Iterable[tuple[str, str]], shapes: Sequence[Shape]
-) -> dict[Context, Counter[str]]:
-    counts: dict[Context, Counter[str]] = defaultdict(Counter)
+) -> dict[Context, dict[str, int]]:
+    # Most contexts come once, and a Counter takes many times as long to make as a dict.
+    counts: dict[Context, dict[str, int]] = defaultdict(dict)
     for variant, standard in pairs:
         for at, output in enumerate(letter_outputs(variant, standard)):
             for context in contexts(variant, at, shapes):
-                counts[context][output] += 1
+                outputs = counts[context]
+                outputs[output] = outputs.get(output, 0) + 1
     return dict(counts)

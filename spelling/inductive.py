@@ -25,7 +25,8 @@ def induce(words: Mapping[str, str], min_count: int = 1, tolerance: float = 0) -
                 (len(left + right), -right_ones, Rule(old, output, left, right), total)
                 for left, old, right in contexts(variant, at, _SHAPES)
                 if (right_ones := counts[left, old, right][output]) >= min_count
-                and (total := counts[left, old, right].total()) - right_ones <= tolerance * total
+                and (total := sum(counts[left, old, right].values())) - right_ones
+                <= tolerance * total
             ]
             if fitting:
                 _, fewest, rule, total = min(fitting)

@@ -1,5 +1,6 @@
 """The words here are model-written."""
 
+import math
 import random
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ from tests.support import unavailable, write
 from ysyry import spelling
 from ysyry.core.errors import InputError
 from ysyry.spelling import learn
+from ysyry.spelling.beam import beginnings_of, search
+from ysyry.spelling.letters import LetterModel
 from ysyry.spelling.rules import EDGE, Rule, RuleSet
 from ysyry.spelling.speller_files import format_rule, parse_rule
 from ysyry.spelling.standard import detect_language, listed_words
@@ -51,6 +54,20 @@ def test_rules_reach_unseen_words(method):
     words = ["soñava", "quatro", "vela", "queso", "12", "", "x" * 100_000]
     assert list(map(speller.normalize, words)) == ["soñaba", "cuatro", *words[2:]]
     assert speller.normalize_text(" ¡soñava,  @mirava!") == " ¡soñaba,  @mirava!"
+
+
+def test_letters_are_smoothed_from_the_shortest_history_up():
+    alone = (1 - 0.8 + 0.8 * 2 * 0.01) / 2
+    first = 0.2 + 0.8 * alone
+    assert LetterModel.of(["ẽ"]).look("ẽ") == pytest.approx(math.log(first * (0.2 + 0.8 * first)))
+    assert LetterModel.of([]).look("ab") == pytest.approx(3 * math.log(0.01))
+
+
+def test_a_rare_edit_is_followed_only_towards_a_known_word():
+    edits = [{"h": -1, "": -1, "j": -7, "g": -7}, {"a": 0, "ha": -2}]
+    found = search(edits, beginnings_of(["ja"]), LetterModel.of([]))
+    assert set(found) == {"ja", "ha", "a", "hha", "jha"}
+    assert found["ha"] == pytest.approx(-1 + 0.5 * 3 * math.log(0.01))
 
 
 def test_few_pairs_change_only_what_a_rule_covers():
