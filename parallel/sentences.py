@@ -20,7 +20,11 @@ _MISSING_SPACE = re.compile(
 )
 _ADDRESS = re.compile(r"://|www\.|@|^\S*\.(com|org|net|gov|edu|py)\b", re.IGNORECASE)
 _STARTS_SENTENCE = re.compile(rf"[-–—{_OPENING}\s]*[^\W_]")
+# Any cut that `_is_end` accepts comes after one of these.
+_POSSIBLE_END = re.compile(rf"[.?!…][-–—{_CLOSING}{_OPENING} ]*[^\W_a-z]")
+_WORD_AND_STOP = re.compile(r"([^\W\d_]{2,})\. \w")
 _ENDS_SENTENCE = re.compile(rf"[.?!…:][{_CLOSING}]*$")
+_BETWEEN_WORDS = re.compile(r"[^\w.°º]")
 # Punkt takes time in the square of a word's length.
 _LONGEST_WORD = 200
 _OVERLONG = re.compile(rf"(?<!\S)\S{{{_LONGEST_WORD},}}")
@@ -35,27 +39,31 @@ def split_sentences(text: str) -> list[str]:
 
 
 def one_line(text: str) -> str:
-    return _BLANKS.sub(" ", text).strip()
+    is_plain = text.isprintable() and "  " not in text
+    return (text if is_plain else _BLANKS.sub(" ", text)).strip()
 
 
 def _paragraphs(text: str) -> Iterator[str]:
     for block in re.split(r"\n\s*\n", text):
         lines = [line for line in map(one_line, block.split("\n")) if line]
+        if len(lines) < 2:
+            yield from lines
+            continue
         continued = [
             not _ENDS_SENTENCE.search(line[-8:]) and following[0].islower()
             for line, following in pairwise(lines)
         ]
         # Where many lines run on, the others were wrapped as well, before a name or after `Dr.`.
-        width = max(map(len, lines), default=0)
+        width = max(map(len, lines))
         # If the margin is even, a line that stops well short of it is a heading or an end.
-        is_even = bool(lines) and median(map(len, lines)) > 0.75 * width
+        is_even = median(map(len, lines)) > 0.75 * width
         if sum(continued) >= max(len(lines) / 4, 1 if is_even else 2):
             continued = [
                 runs_on or not is_even or len(line) + len(following.split()[0]) >= 0.9 * width
                 for runs_on, (line, following) in zip(continued, pairwise(lines), strict=True)
             ]
         start = 0
-        for end, runs_on in enumerate([*continued, False][: len(lines)], start=1):
+        for end, runs_on in enumerate([*continued, False], start=1):
             if not runs_on:
                 yield " ".join(lines[start:end])
                 start = end
@@ -63,7 +71,12 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 def _sentences(paragraph: str) -> Iterator[str]:
     """Punkt proposes the cuts. It knows nothing of missing spaces, or of words that lead on."""
-    masked = _OVERLONG.sub(lambda word: "x" * (len(word[0]) - 2) + word[0][-2:], paragraph)
+    if not _POSSIBLE_END.search(paragraph):
+        yield paragraph
+        return
+    masked = paragraph
+    if len(paragraph) >= _LONGEST_WORD:
+        masked = _OVERLONG.sub(lambda word: "x" * (len(word[0]) - 2) + word[0][-2:], paragraph)
     cuts = {end for _, end in _punkt().span_tokenize(masked)}
     cuts.update(
         stop.end() for stop in _MISSING_SPACE.finditer(masked) if _lacks_space(masked, stop)
@@ -94,7 +107,7 @@ def _is_end(text: str, start: int, cut: int) -> bool:
         return False
     if not last.endswith("."):
         return True
-    word = re.split(r"[^\w.°º]", last[:-1])[-1]
+    word = _BETWEEN_WORDS.split(last[:-1].rpartition(" ")[2])[-1]
     is_initial = len(word) == 1 and word.isalpha()
     # `CAP` and `SEN` in capitals are acronyms, unless the whole line is in capitals.
     is_acronym = word.isupper() and "." not in word and not last.isupper()
@@ -110,7 +123,15 @@ def _punkt() -> Any:
         _re_non_word_chars = rf"(?:[;*:@({{}}?!…{_CLOSING}])"
         re_boundary_realignment = re.compile(rf"[{_CLOSING}]+?(?:\s+|(?=--)|$)")
 
+    class Punkt(PunktSentenceTokenizer):  # type: ignore[misc]
+        def text_contains_sentbreak(self, text: str) -> bool:
+            """Most stops follow a whole word, which Punkt is slow to find out."""
+            found = _WORD_AND_STOP.match(text)
+            if found and found[1].lower() not in parameters.abbrev_types:
+                return True
+            return bool(super().text_contains_sentbreak(text))
+
     parameters = PunktParameters()
     parameters.abbrev_types = set(LEADING | OTHERS)
     parameters.sent_starters = set(STARTERS)
-    return PunktSentenceTokenizer(parameters, lang_vars=Typography())
+    return Punkt(parameters, lang_vars=Typography())
