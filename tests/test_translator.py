@@ -205,6 +205,16 @@ def test_a_worse_model_does_not_replace_the_best(model, snapshot, tmp_path):
     assert (copy / "model.safetensors").read_bytes() == (model / "model.safetensors").read_bytes()
 
 
+def test_on_changed_data_the_best_point_is_scored_again(model, snapshot, tmp_path):
+    shutil.copytree(model, copy := tmp_path / "copy")
+    record, best = folder.read_record(copy), folder.read_record(copy).best
+    record.best.chrf = record.best.bleu = {"gn": 55.5, "es": 55.5}
+    folder.write_record(record, copy)
+    # Without the text to back-translate, the data is no longer that of the first start.
+    run("train", "translator", snapshot, "-o", copy, "--resume", "--epochs", 10.1, "--threads", 1)
+    assert folder.read_record(copy).best == best
+
+
 def test_a_trained_model_is_a_start_for_fine_tuning(model, snapshot, tmp_path):
     run("train", "translator", snapshot, "-o", tmp_path, "--pretrained", model, "--epochs", 0.01)
     assert share_right(tmp_path, "es") >= 0.9

@@ -89,7 +89,7 @@ class Run:
             record.inputs.append(material.record)
             # The dev pairs may be others now.
             if record.best:
-                record.best = replace(record.best, chrf=self._scores(path)["chrf"])
+                record.best = replace(record.best, **self._scores(path))
 
     @property
     def progress(self) -> float:
