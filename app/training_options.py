@@ -1,12 +1,11 @@
 """Options that the commands for training and translating share."""
 
-import os
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ysyry.app import options
+from ysyry.core.machine import cores
 
 if TYPE_CHECKING:
     from ysyry.training.inputs import Source
@@ -28,10 +27,6 @@ def take_source(settings: dict[str, Any]) -> "Source":
     return Source(*map(settings.pop, ("source", "index_url", "query", "spelling")))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 threads = click.option(
-    "--threads", default=_cores, show_default="the cores", type=click.IntRange(1, 256)
+    "--threads", default=cores, show_default="the cores", type=click.IntRange(1, 256)
 )

@@ -1,7 +1,6 @@
 """`ysyry train vectors`, and `ysyry vectors` to look into the result."""
 
 import math
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ import click
 
 from ysyry.app import options, terminal, training_options
 from ysyry.core.errors import InputError
+from ysyry.core.machine import cores
 from ysyry.training import extras
 from ysyry.training.vectors.recipes import ALGORITHMS, RECIPES, THESIS_GRID, TWEETS, grid
 
@@ -106,7 +106,7 @@ def vectors(
     chosen = probes.read_probes(tests)
     [inputs] = source.read(SPLITS if all_splits else SPLITS[:1])
     is_tweet = _tweets(inputs, tweet_source, any(r.tweets != "all" for r in recipes.values()))
-    threads, is_single = threads or min(os.cpu_count() or 1, 8), len(recipes) == 1
+    threads, is_single = threads or min(cores(), 8), len(recipes) == 1
     experiment = runs.Experiment(
         inputs, is_tweet, chosen, range(seed, seed + seeds), threads, is_single
     )

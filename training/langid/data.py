@@ -17,10 +17,9 @@ from ysyry.core.orthography import search_keys
 from ysyry.core.tokens import HANDLE, LINK, tokenize
 from ysyry.langid.tagger import STATES
 from ysyry.langid.words import ENGLISH, GUARANI, OTHER, PORTUGUESE, SPANISH
+from ysyry.training.held_out import NEVER_TRAINED
 
 _BY_CODE = {"spa": SPANISH, "por": PORTUGUESE, "eng": ENGLISH}
-# Nothing trained on the Bible may ship, and FLORES measures formal text.
-_NEVER_TRAINED = ("bible", "flores")
 
 
 @dataclass(frozen=True)
@@ -140,7 +139,7 @@ def make_source(collection: str, code: str, lines: list[str]) -> Source:
 def _parallel(folder: Path) -> Iterator[Source]:
     for path in sorted(folder.glob("*")):
         code = {".gn": "grn", ".es": "spa"}.get(path.suffix)
-        if code and not path.name.startswith(_NEVER_TRAINED):
+        if code and not path.name.startswith(NEVER_TRAINED):
             yield make_source(path.stem, code, _lines(path))
 
 

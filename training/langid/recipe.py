@@ -19,6 +19,7 @@ from ysyry.core.arrays import Flags, Floats
 from ysyry.core.compiled import Strings
 from ysyry.core.errors import InputError
 from ysyry.core.lookup import Lookup
+from ysyry.core.machine import cores
 from ysyry.core.network import Network
 from ysyry.core.tokens import tokenize
 from ysyry.langid.capitals import Capitals
@@ -64,7 +65,7 @@ def train(sources: list[Source], tagged: list[Tagged], seed: int = 0) -> Trained
     if not (words := wordlist.derive(by_language)):
         raise InputError("the Guaraní text has no words of its own to learn from")
     telling = examples.telling_words(by_language)
-    workers = min(_FOLDS + 1, os.cpu_count() or 1)
+    workers = min(_FOLDS + 1, cores())
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _die_too) as pool:
         _log.info("training %d word models with fastText, %d at a time", _FOLDS + 1, workers)
         jobs = [

@@ -4,9 +4,7 @@ from pathlib import Path
 
 from ysyry.core.errors import InputError
 from ysyry.core.texts import read_lines
-
-# The Bible may be in copyright, and FLORES measures the restorer.
-_NEVER_TRAINED = ("bible", "flores")
+from ysyry.training.held_out import NEVER_TRAINED
 
 
 def read_guarani(path: Path, encoding: str = "utf-8") -> list[str]:
@@ -14,6 +12,6 @@ def read_guarani(path: Path, encoding: str = "utf-8") -> list[str]:
     if not path.is_dir():
         return read_lines(path, encoding)
     files = sorted([*path.glob("guarani/*.txt"), *path.glob("parallel/*.gn")])
-    if not (files := [file for file in files if not file.name.startswith(_NEVER_TRAINED)]):
+    if not (files := [file for file in files if not file.name.startswith(NEVER_TRAINED)]):
         raise InputError(f"{path} has no guarani/NAME.txt and no parallel/NAME.gn")
     return [line for file in files for line in read_lines(file, encoding)]

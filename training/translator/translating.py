@@ -1,6 +1,5 @@
 """Translates with a trained model, through CTranslate2. It needs no PyTorch."""
 
-import os
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -10,6 +9,7 @@ import ctranslate2
 
 from ysyry.core.arrays import counted
 from ysyry.core.errors import InputError
+from ysyry.core.machine import cores
 from ysyry.parallel.sentences import one_line, split_sentences
 from ysyry.training.translator import folder
 from ysyry.training.translator.consensus import most_typical
@@ -35,7 +35,7 @@ class Translator:
         path = Path(path)
         self.into = folder.read_record(path).recipe.into
         try:
-            self._engine = Engine(path, device, threads or os.cpu_count() or 1)
+            self._engine = Engine(path, device, threads or cores())
         except (RuntimeError, ValueError, OSError) as error:
             raise InputError(f"{path} cannot be loaded on the {device}: {error}") from error
 
