@@ -4,9 +4,11 @@
 """
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from contextlib import chdir
 from functools import partial
+from importlib.util import find_spec
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -39,7 +41,19 @@ _COMMANDS = (
     ("reprocess", False),
     ("forget absent", False),
     ("doctor", False),
+    ("train spelling variants.tsv -o speller", True),
+    ("spell text.es --model speller", True),
+    ("spell text.es --model speller --foma", True),
+    ("train spelling text.gn --restorer -o restorer", True),
 )
+# These need the `vectors` extra.
+_VECTOR_COMMANDS = (
+    ("train vectors snapshot --epochs 1 -o vectors", False),
+    ("vectors neighbours vectors ha", False),
+    ("vectors test vectors analogies.txt", False),
+    ("vectors plot vectors words.csv", False),
+)
+_VARIANTS = DATA / "spelling" / "post-scriptum17.dev.tsv"
 
 
 def _texts(count: int) -> tuple[list[str], list[str], list[str]]:
@@ -61,24 +75,32 @@ def _commands(count: int) -> dict[str, str]:
     posts, guarani, spanish = _texts(count)
     shorter = [line.partition(" ")[2] for line in spanish]
     files = {"posts.txt": posts, "text.gn": guarani, "text.es": spanish, "other.txt": shorter}
+    common = [word for word, _ in Counter(" ".join(posts).split()).most_common(50)]
+    files |= {
+        "variants.tsv": read_lines(_VARIANTS)[: len(guarani)],
+        "analogies.txt": read_lines(DATA / "thesis" / "capital-common-countries_gn.txt"),
+        "words.csv": ["word,category", *(f"{w},{len(w) % 5}" for w in common if w.isalpha())],
+    }
+    commands = _COMMANDS + (_VECTOR_COMMANDS if find_spec("gensim") else ())
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name, lines in files.items():
             Path(name).write_text("\n".join(lines) + "\n", "utf-8")
         return {
             f"`ysyry {command}`{' †' * is_text}": str(ysyry(*command.split()))
-            for command, is_text in _COMMANDS
+            for command, is_text in commands
         }
 
 
 def _functions(count: int) -> dict[str, str]:
     posts, guarani, spanish = _texts(count)
     page, words = "\n\n".join(posts), " ".join(guarani).split()
-    variants = spelling.read_pairs(DATA / "spelling" / "post-scriptum17.dev.tsv")[: len(guarani)]
+    variants = spelling.read_pairs(_VARIANTS)[: len(guarani)]
     speller = spelling.learn(variants)
     calls: dict[str, Callable[[], object]] = {
         "`langid.identify`": partial(langid.identify, posts),
         "`langid.tag_texts`": lambda: list(langid.tag_texts(posts)),
         "`langid.tag` †": partial(langid.tag, words),
+        "`langid.class_counts`": partial(langid.class_counts, posts),
         "`langid.paragraphs`": partial(langid.paragraphs, page),
         "`parallel.split_sentences`": partial(parallel.split_sentences, page),
         "`parallel.align` †": partial(parallel.align, guarani, spanish),
@@ -86,6 +108,7 @@ def _functions(count: int) -> dict[str, str]:
         "`spelling.restore_all`": partial(spelling.restore_all, posts),
         "`spelling.learn` †": partial(spelling.learn, variants),
         "`Speller.normalize_text` †": partial(speller.normalize_text, "\n".join(spanish)),
+        "`spelling.extract_pairs` †": partial(spelling.extract_pairs, guarani, spanish),
         "`evaluation.evaluate` †": partial(evaluate, Translations.of({"": guarani}, spanish)),
     }
     runs = 5 if count == _SIZES[0] else 1
