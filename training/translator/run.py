@@ -89,7 +89,8 @@ class Run:
             record.inputs.append(material.record)
             # The dev pairs may be others now.
             if record.best:
-                record.best = replace(record.best, **self._scores(path))
+                scores = self._scores(path)
+                record.best = replace(record.best, chrf=scores["chrf"], bleu=scores["bleu"])
 
     @property
     def progress(self) -> float:
