@@ -40,6 +40,12 @@ def test_each_paragraph_of_a_short_article_comes_once(count, wrapper):
     assert (found.title.value, found.body.value) == (TITLE, BODY[:count])
 
 
+@pytest.mark.parametrize("unseen", ["<script>var a;</script>", "<aside>Lo más leído</aside>"])
+def test_a_control_character_does_not_cost_the_page(unseen):
+    content = f"<h1>{TITLE}</h1><div>{unseen}{BODY[0]}\x0b</div>{paragraphs(BODY[1:])}"
+    assert parsed(page(TITLE, f"<article>{content}</article>")).body.value == BODY
+
+
 def test_text_is_as_the_page_shows_it():
     decomposed = unicodedata.normalize("NFD", "Ko mitã ohayhu hag̃ua iñe'ẽ oñemoarandu ára ha ára.")
     content = (

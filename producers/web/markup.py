@@ -26,6 +26,7 @@ _FRAME = etree.XPath(
     ".//nav | .//aside | .//footer | .//figcaption | .//header[not(ancestor::article or "
     "ancestor::main or ..//p)] | .//*[@role='navigation' or @role='banner' or @role='contentinfo']"
 )
+_UNWANTED = "ysyry-unwanted"
 _LONGEST_URL = 2000
 
 
@@ -85,6 +86,8 @@ def absolute(link: object, base: str) -> str | None:
 
 
 def _without(root: Element, unwanted: Any) -> Element:
+    """`drop_tree` would fail where the text after a node has a control character."""
     for node in unwanted(root):
-        node.drop_tree()
+        node.tag = _UNWANTED
+    etree.strip_elements(root, _UNWANTED, with_tail=False)
     return root
