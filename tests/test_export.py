@@ -242,6 +242,18 @@ def test_what_is_masked_and_what_is_shareable(snapshot):
     }
 
 
+def test_a_mastodon_post_does_not_change_the_addresses_of_its_neighbours(snapshot):
+    urls = [f"https://a.test/@{name}/1" for name in ("ana", "eva")]
+    folder = snapshot(
+        {"id": f"mastodon:{urls[0]}", "url": urls[0], "text": GUARANI[0]},
+        *({"id": url, "url": url, "text": GUARANI[1 + n]} for n, url in enumerate(urls)),
+    )
+    assert {(row["id"], row["url"]) for row in rows(folder)} == {
+        ("mastodon:https://a.test/@user/1", "https://a.test/@user/1"),
+        *zip(urls, urls, strict=True),
+    }
+
+
 def test_spelling_is_restored_only_on_request(snapshot):
     typed, restored = "@user mbaeichapa reime che iru", "@user mba'éichapa reime che irũ"
     folder = snapshot({"text": typed}, {"gn": typed, "es": "como estas"}, spelling="careful")

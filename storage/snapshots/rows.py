@@ -115,8 +115,9 @@ class Rows:
         }
         if self._options.masks:
             columns["title"] = masked(rows["title"].combine_chunks())
-            if flags(pc.starts_with(rows["id"], "mastodon:")).any():
-                columns |= {name: masked_address(rows[name]) for name in ("id", "url")}
+            if (is_mastodon := flags(pc.starts_with(rows["id"], "mastodon:"))).any():
+                for name in ("id", "url"):
+                    columns[name] = pc.if_else(is_mastodon, masked_address(rows[name]), rows[name])
         placed = columns_of(conform(columns, EXPORTED_DOCUMENTS))
         rows = pa.table(placed | {"order": order, "split": split_of(order)})
         return passing(rows, {"excluded": ~self._exclusion.covers(words, order)}, left_out)
