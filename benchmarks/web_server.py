@@ -81,7 +81,9 @@ class WebServer:
         sent = (request.headers[name] for name in ("User-Agent", "Authorization"))
         self.asked.append(Asked(request.path, status, time.time(), *sent))
         request.send_response(status)
-        for name, value in (*headers.items(), ("Content-Length", str(len(body)))):
+        if "Transfer-Encoding" not in headers:
+            headers["Content-Length"] = str(len(body))
+        for name, value in headers.items():
             request.send_header(name, value)
         request.end_headers()
         request.wfile.write(body[: answer.cut_at])

@@ -10,6 +10,7 @@ from benchmarks.web_server import Answer
 from tests.stories import STORIES, story
 from tests.support import stored, write
 from ysyry.langid.wordlist import shipped_wordlist
+from ysyry.producers.web.seeds import search_seeds
 
 pytestmark = pytest.mark.usefixtures("forked")
 
@@ -90,6 +91,14 @@ def test_seeds_from_a_search(ysyry, web):
     [row] = ysyry.json(*arguments, "--tld", ".test", "--allow-private")
     assert (row["domain"], row["guarani_pages"], other.asked) == (wanted.name, 2, [])
     assert "site%3A.test" in search.take_paths()[0]
+
+
+def test_a_search_may_answer_in_chunks(web):
+    pieces = ['{"results": [{"url": ', '"https://a.test/"}]}', ""]
+    chunked = "".join(f"{len(piece):x}\r\n{piece}\r\n" for piece in pieces)
+    search = web()
+    search.pages["/search"] = lambda _: Answer(chunked, headers=(("Transfer-Encoding", "chunked"),))
+    assert list(search_seeds(search.url, 1, None, 0)) == ["https://a.test/"]
 
 
 def test_wrong_seeds_are_explained(ysyry, web):

@@ -14,10 +14,9 @@ from ysyry.core.errors import InputError, ServiceError
 from ysyry.core.texts import read_lines
 from ysyry.core.urls import clean_url
 from ysyry.langid.wordlist import shipped_wordlist
+from ysyry.producers.http import Session
 
 _WORDS_A_QUERY = 3
-_ANSWER_BYTES = 8 * 2**20
-_TIMEOUT_SECONDS = 30
 
 _log = logging.getLogger(__name__)
 
@@ -56,13 +55,11 @@ def search_seeds(server: str, queries: int, tld: str | None, pause: float | None
 
 def _search(url: str, query: str) -> list[Any]:
     try:
-        asked = {"q": query, "format": "json"}
-        with requests.get(
-            url, asked, timeout=_TIMEOUT_SECONDS, stream=True, allow_redirects=False
-        ) as response:
-            if response.status_code != 200:
-                advice = "; add json to its search.formats" if response.status_code == 403 else ""
-                raise ServiceError(f"the search at {url} answered {response.status_code}{advice}")
-            return list(jiter.from_json(next(response.iter_content(_ANSWER_BYTES)))["results"])
-    except (requests.RequestException, ValueError, KeyError, TypeError, StopIteration) as error:
+        with Session(contact=None, base=url) as session:
+            response = session.get("", params={"q": query, "format": "json"})
+        if response.status_code != 200:
+            advice = "; add json to its search.formats" if response.status_code == 403 else ""
+            raise ServiceError(f"the search at {url} answered {response.status_code}{advice}")
+        return list(jiter.from_json(response.content)["results"])
+    except (requests.RequestException, ValueError, KeyError, TypeError) as error:
         raise ServiceError(f"the search at {url} gave no SearXNG results: {error!r}") from error
