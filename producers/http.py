@@ -68,6 +68,10 @@ class Session(requests.Session):
         return request
 
 
+def is_temporary(status: int) -> bool:
+    return status >= 500 or status in (408, 429)
+
+
 def rest_asked(
     headers: Mapping[str, str], reset_name: str = "", longest: float = _LONGEST_REST
 ) -> float | None:

@@ -14,7 +14,7 @@ from websockets.sync.client import ClientConnection, connect
 from ysyry.core import metrics
 from ysyry.core.errors import ServiceError, ServiceUnavailableError
 from ysyry.core.records import HELD, RECORD_BYTES, columns_of
-from ysyry.producers.http import rest_asked, user_agent
+from ysyry.producers.http import is_temporary, rest_asked, user_agent
 from ysyry.producers.json_records import parse, read_records
 from ysyry.producers.live.loop import Step
 from ysyry.producers.options import ReadOptions
@@ -62,7 +62,7 @@ class Bluesky:
                 # Too old. Given a time instead, the server starts at the oldest event that it has.
                 yield Step(None, {"time_us": cursor["time_us"]})
                 return 0
-            if status < 500 and status not in (408, 429):
+            if not is_temporary(status):
                 raise ServiceError(f"{self._url} answered {status}; check --url") from error
             rest = rest_asked(error.response.headers)
             raise ServiceUnavailableError(f"{self._url} answered {status}", rest) from error

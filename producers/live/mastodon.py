@@ -15,7 +15,7 @@ from lxml.etree import ParserError
 from ysyry.core.errors import ServiceError, ServiceUnavailableError
 from ysyry.core.records import Reject, rejected_posts
 from ysyry.core.settings import TokenSettings
-from ysyry.producers.http import Session, rest_asked
+from ysyry.producers.http import Session, is_temporary, rest_asked
 from ysyry.producers.json_records import own_posts, parse
 from ysyry.producers.live.loop import Step
 from ysyry.producers.options import ReadOptions
@@ -72,7 +72,7 @@ class Mastodon:
         except requests.RequestException as error:
             raise ServiceUnavailableError(f"no answer: {self._session.redacted(error)}") from None
         status = response.status_code
-        if status >= 500 or status in (408, 429):
+        if is_temporary(status):
             rest = rest_asked(response.headers, _RESET if status == 429 else "")
             raise ServiceUnavailableError(f"it answered {status}", rest)
         if status in (401, 403, 422):

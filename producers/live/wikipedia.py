@@ -10,7 +10,7 @@ import urllib3
 from ysyry.core.errors import InputError, ServiceError, ServiceUnavailableError
 from ysyry.producers.files import wiki_dump
 from ysyry.producers.files.reader import DECOMPRESSION_ERRORS, decompressed
-from ysyry.producers.http import Session, rest_asked
+from ysyry.producers.http import Session, is_temporary, rest_asked
 from ysyry.producers.live.loop import Step
 from ysyry.producers.options import ReadOptions
 from ysyry.producers.posts import PostMaker
@@ -63,7 +63,7 @@ class Wikipedia:
 
 def _check(response: requests.Response) -> None:
     # While a new dump is being written, its name can be missing for a time.
-    if (status := response.status_code) >= 500 or status in (404, 408, 429):
+    if is_temporary(status := response.status_code) or status == 404:
         raise ServiceUnavailableError(f"it answered {status}", rest_asked(response.headers))
     if status != 200:
         raise ServiceError(f"it answered {status}; check --dump, and give Wikimedia a --contact")

@@ -16,7 +16,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 from scrapy.http import Response
 
 from ysyry.core.urls import site_of
-from ysyry.producers.http import rest_asked
+from ysyry.producers.http import is_temporary, rest_asked
 from ysyry.producers.web import addresses
 from ysyry.producers.web.markup import absolute
 from ysyry.producers.web.pages import PAGE_BYTES
@@ -119,7 +119,7 @@ class Fetcher:
                     raise
                 self._rested_at = time.monotonic() + attempt * max(self._delay, 0.1)
                 continue
-            if response.status < 500 and response.status not in (408, 429):
+            if not is_temporary(response.status):
                 return response
             told = {name: header(response, name) for name in ("Retry-After", "Date")}
             rest = rest_asked(told, longest=_LONGEST_REST) or attempt * max(self._delay, 0.1)
