@@ -1,11 +1,13 @@
 """The search index: an alias over one generation at a time, each knowing how far it has read."""
 
-import json
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
+import msgspec
 import pyarrow as pa
 
 from ysyry.core.errors import ServiceError, ServiceUnavailableError
@@ -14,16 +16,18 @@ from ysyry.core.records import json_rows
 from ysyry.core.settings import SearchSettings
 from ysyry.storage.index_template import LAYOUT_VERSION, template
 from ysyry.storage.kinds import TEXTS, Kind, keys_of, searchable
-from ysyry.storage.search_server import TRY_AGAIN, SearchServer
+from ysyry.storage.search_server import TRY_AGAIN, Json, SearchServer
 
-_BULK_BYTES = 4 * 2**20
+_BULK_BYTES = 2**20
+# The server gives each request one thread for a shard.
+_BULKS_AT_ONCE = 4
 _BULK_ATTEMPTS = 6
 _BULK_RESULTS = "errors,items.*.status,items.*.error"
 # For searches under way on the generation that is about to be dropped.
 _GRACE_SECONDS = 2
 
 _log = logging.getLogger(__name__)
-_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_as_lines = msgspec.json.Encoder().encode_lines
 
 
 class Generation(NamedTuple):
@@ -79,19 +83,21 @@ class SearchIndex:
             rows = rows.append_column(f"{side}_search_key", text_keys(rows[side]))
             rows = rows.append_column(f"{side}_exact_key", text_keys(rows[side], exact=True))
         rows = rows.append_column("created_microseconds", rows["created_at"].cast(pa.int64()))
-        self._bulk(
-            generation,
-            (f"{_action('index', row['id'], version)}{_as_json(row)}\n" for row in json_rows(rows)),
-        )
+        operations = ([_action("index", row["id"], version), row] for row in json_rows(rows))
+        self._bulk(generation, operations)
 
     def remove(self, generation: Generation, ids: list[str], version: int) -> None:
-        self._bulk(generation, (_action("delete", id_, version) for id_ in ids))
+        self._bulk(generation, ([_action("delete", id_, version)] for id_ in ids))
 
     def advance(self, generation: Generation, versions: dict[Kind, int]) -> Generation:
         """Make the changes searchable, and record that the generation has reached `versions`."""
-        self._server.request("POST", f"/{generation.name}/_refresh")
         state = {"corpus": generation.corpus, "versions": versions, "layout": generation.layout}
-        self._server.request("PUT", f"/{generation.name}/_mapping", {"_meta": state})
+        for method, action, body in (
+            ("POST", "_refresh", None),
+            ("PUT", "_mapping", {"_meta": state}),
+        ):
+            if not self._server.request(method, f"/{generation.name}/{action}", body, (404,)):
+                raise ServiceUnavailableError("another indexer has just replaced the index")
         return generation._replace(versions=versions)
 
     def expunge(self) -> None:
@@ -117,21 +123,16 @@ class SearchIndex:
         for name in older:
             self._server.request("DELETE", f"/{name}", accept=(404,))
 
-    def _bulk(self, generation: Generation, operations: Iterable[str]) -> None:
-        batch, size = [], 0
-        for operation in operations:
-            batch.append(operation)
-            if (size := size + len(operation)) > _BULK_BYTES:
-                self._send(generation, batch)
-                batch, size = [], 0
-        if batch:
-            self._send(generation, batch)
+    def _bulk(self, generation: Generation, operations: Iterable[list[Json]]) -> None:
+        """They are applied in no order, so each must have its own id."""
+        with ThreadPoolExecutor(_BULKS_AT_ONCE) as pool:
+            list(pool.map(partial(self._send, generation), _requests(operations)))
 
-    def _send(self, generation: Generation, operations: list[str]) -> None:
+    def _send(self, generation: Generation, operations: list[bytes]) -> None:
         # Writing through an alias keeps a late request from bringing a dropped generation back.
         path = f"/{_write_alias(generation)}/_bulk?require_alias=true&filter_path={_BULK_RESULTS}"
         for attempt in range(_BULK_ATTEMPTS):
-            answer = self._server.request("POST", path, "".join(operations).encode())
+            answer = self._server.request("POST", path, b"".join(operations))
             if not answer["errors"]:
                 return
             results = [result for item in answer["items"] for result in item.values()]
@@ -159,7 +160,17 @@ def _write_alias(generation: Generation) -> str:
     return f"{generation.name}-write"
 
 
-def _action(verb: str, id_: str, version: int) -> str:
+def _requests(operations: Iterable[list[Json]]) -> Iterator[list[bytes]]:
+    request, size = [], 0
+    for lines in map(_as_lines, operations):
+        request.append(lines)
+        if (size := size + len(lines)) > _BULK_BYTES:
+            yield request
+            request, size = [], 0
+    if request:
+        yield request
+
+
+def _action(verb: str, id_: str, version: int) -> Json:
     """Versioned by the corpus, so that a replay or a second indexer cannot move a document back."""
-    versioned = f'"version":{version},"version_type":"external_gte"'
-    return f'{{"{verb}":{{"_id":{_as_json(id_)},{versioned}}}}}\n'
+    return {verb: {"_id": id_, "version": version, "version_type": "external_gte"}}

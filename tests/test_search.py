@@ -10,7 +10,7 @@ from deltalake import DeltaTable
 from deploy.servers import free_port
 from tests.stories import STORIES, article
 from tests.support import GUARANI, ingest, numbered_posts, stored, wait_for
-from ysyry.core.errors import ServiceError
+from ysyry.core.errors import ServiceError, ServiceUnavailableError
 from ysyry.core.settings import SearchSettings
 from ysyry.langid import LanguageFilter, WordList
 from ysyry.storage import indexer
@@ -179,7 +179,8 @@ def test_the_daemon_follows_posts_edits_and_deletions(ysyry, daemon, search_url,
     wait_for(lambda: "no corpus" in running.log())
     ingest(ysyry.corpus, numbered_posts(8), tmp_path)
     wait_for(index.current)
-    assert indexed(index, "reime") == ["p0", "p4"]
+    # Its first index may be of the corpus while that was still empty.
+    wait_for(lambda: indexed(index, "reime") == ["p0", "p4"])
 
     ingest(
         ysyry.corpus,
@@ -264,7 +265,7 @@ def test_a_rebuild_leaves_no_gap_while_the_daemon_runs(
             except ServiceError as error:
                 answers.append(str(error))
 
-    searcher = threading.Thread(target=keep_searching)
+    searcher = threading.Thread(target=keep_searching, daemon=True)
     searcher.start()
     rebuilding = daemon("indexer", "--elasticsearch", search_url, "--rebuild").process
     added = 0
@@ -280,6 +281,15 @@ def test_a_rebuild_leaves_no_gap_while_the_daemon_runs(
     left = SearchServer(SearchSettings.load(url=search_url)).request("GET", f"/{own_names}*/_alias")
     assert list(left) == [index.current().name] != [old]
     assert running.stop() == 0
+
+
+def test_an_indexer_whose_index_was_just_replaced_is_told_to_try_again(corpus, index, monkeypatch):
+    monkeypatch.setattr("ysyry.storage.index._GRACE_SECONDS", 0)
+    indexer.synchronise(corpus, index)
+    replaced = index.current()
+    indexer.rebuild(corpus, index)
+    with pytest.raises(ServiceUnavailableError):
+        index.advance(replaced, replaced.versions)
 
 
 def test_an_index_that_is_not_ours_is_left_alone(corpus, index, search_url, own_names):
