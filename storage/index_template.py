@@ -54,26 +54,33 @@ def template(alias: str, has_analyzers: bool) -> Json:
     }
 
 
-def _ranges(*ranges: tuple[int, int]) -> str:
-    return "".join(rf"\x{{{first:x}}}-\x{{{last:x}}}" for first, last in ranges)
+def _rule(character: str, replacement: str) -> str:
+    """In Java's escapes, which are of UTF-16."""
+    units = character.encode("utf-16-be").hex(" ", 2).split()
+    return "".join(rf"\u{unit}" for unit in units) + f"=>{replacement}"
 
 
-def _replacing(characters: str, replacement: str) -> Json:
-    return {"type": "pattern_replace", "pattern": f"[{characters}]", "replacement": replacement}
-
-
-_PUSOS = _ranges(*((ord(c), ord(c)) for c in orthography.PUSO_VARIANTS))
+_INVISIBLE = [
+    chr(c) for first, last in orthography.INVISIBLE_RANGES for c in range(first, last + 1)
+]
+_MARKS = (
+    "[" + "-".join(rf"\x{{{end:x}}}" for end in orthography.ACCENT_RANGE) + f"{orthography.PUSO}]"
+)
 ANALYSIS = {
     "char_filter": {
-        "guarani_invisible": _replacing(_ranges(*orthography.INVISIBLE_RANGES), ""),
-        "guarani_puso": _replacing(_PUSOS, orthography.PUSO),
+        # A table costs the server less than patterns do.
+        "guarani_typing": {
+            "type": "mapping",
+            "mappings": [
+                *(_rule(character, "") for character in _INVISIBLE),
+                *(_rule(variant, orthography.PUSO) for variant in orthography.PUSO_VARIANTS),
+            ],
+        },
     },
-    "filter": {
-        "guarani_marks": _replacing(_ranges(orthography.ACCENT_RANGE) + orthography.PUSO, "")
-    },
+    "filter": {"guarani_marks": {"type": "pattern_replace", "pattern": _MARKS, "replacement": ""}},
     "analyzer": {
         name: {
-            "char_filter": ["guarani_invisible", "guarani_puso"],
+            "char_filter": ["guarani_typing"],
             "tokenizer": "standard",
             "filter": filters,
         }
