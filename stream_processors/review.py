@@ -102,9 +102,12 @@ def _sentences(corpus: Corpus, limit: int) -> tuple[int, list[Row]]:
 
 def _doubtful(table: KeyedTable, sure: float, most_doubtful: float) -> Longs:
     table.catch_up()
-    is_waiting = (pc.field("score") < sure) & pc.field("reviewed_label").is_null()
     batches = table.scan(["id_digest", "score", "reviewed_label"])
-    rows = pa.Table.from_batches((batch.filter(is_waiting) for batch in batches), batches.schema)
+    waiting = (
+        batch.filter(pc.and_(pc.less(batch["score"], sure), batch["reviewed_label"].is_null()))
+        for batch in batches
+    )
+    rows = pa.Table.from_batches(waiting, batches.schema)
     ids: Longs = rows["id_digest"].to_numpy()
     return ids[np.lexsort([ids, np.abs(rows["score"].to_numpy() - most_doubtful)])]
 
