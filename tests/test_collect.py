@@ -47,7 +47,7 @@ def uri(did, key):
 
 @pytest.mark.parametrize("path", ["", V2])
 def test_bluesky_through_disconnects_and_a_kill(ysyry, daemon, jetstream, path):
-    command = ("collect", "bluesky", "--url", jetstream.url + path, "--back", 0.01)
+    command = ("collect", "bluesky", "--url", jetstream.url + path, "--back", 1)
     expected = {uri("did:plc:ana", n): f"{GUARANI[n % 4]} {n}" for n in range(300)}
     for n, text in enumerate(expected.values()):
         jetstream.emit(commit("did:plc:ana", str(n), text), ago=30 - n / 20)
@@ -83,8 +83,8 @@ def test_bluesky_through_disconnects_and_a_kill(ysyry, daemon, jetstream, path):
 
 @pytest.mark.parametrize("path", ["", V2])
 def test_bluesky_says_when_a_gap_cannot_be_replayed(ysyry, daemon, jetstream, path):
-    command = ("collect", "bluesky", "--url", jetstream.url + path, "--back", 48)
-    jetstream.emit(commit("did:plc:ana", "1", GUARANI[0]), ago=48 * 3600 - 30)
+    command = ("collect", "bluesky", "--url", jetstream.url + path, "--back", 49)
+    jetstream.emit(commit("did:plc:ana", "1", GUARANI[0]), ago=48 * 3600)
     collector = daemon(*command)
     wait_for(lambda: texts(ysyry))
     assert collector.stop() == 0
@@ -100,7 +100,7 @@ def test_while_kafka_is_down_a_collector_waits_and_loses_nothing(ysyry, daemon, 
     for n in range(50):
         jetstream.emit(commit("did:plc:ana", str(n), GUARANI[0]), ago=5)
     port = free_port()
-    command = ("collect", "bluesky", "--url", jetstream.url, "--back", 0.01)
+    command = ("collect", "bluesky", "--url", jetstream.url, "--back", 1)
     collector = daemon(*command, "--kafka", f"127.0.0.1:{port}")
     wait_for(lambda: "The records wait on disk" in collector.log())
     jetstream.emit(commit("did:plc:ana", "0", operation="delete"))

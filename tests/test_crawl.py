@@ -217,8 +217,10 @@ def test_it_resumes_after_a_kill(ysyry, site, daemon):
     assert is_stuck.wait(120)
     assert "another collector" in ysyry(*NEWS, "--once", status=1).stderr
     crawler.kill()
-    may_go_on.set()
+    # Its child may outlive it by a moment, and must get no further meanwhile.
+    site.pages["/gn/nota-15"] = stuck
     turn(ysyry)
+    may_go_on.set()
     assert len(stored(ysyry.corpus)) == 40
     assert len([path for path in articles_asked(site) if path != "/gn/nota-15"]) == 39
 

@@ -75,10 +75,10 @@ class NewsCrawl(Crawl):
             visit.due = visit.fetched + max(age, _LEAST_RECHECK_SECONDS)
 
     def finish(self) -> None:
-        report, name = self.report, self.name
+        report, name, now = self.report, self.name, time.time()
         if report.counts["new"]:
-            self.state.set_note(name, "yielded_at", time.time())
-        quiet_days = (time.time() - (self.state.note(name, "yielded_at") or time.time())) / _DAY
+            self.state.set_note(name, "yielded_at", now)
+        quiet_days = (now - (self.state.note(name, "yielded_at") or now)) / _DAY
         read = report.counts["new"] + report.counts["changed"]
         # Every site has a few pages with no text. It is broken from when those outnumber the rest.
         if read or self._newly_empty:
