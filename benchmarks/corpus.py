@@ -27,13 +27,15 @@ from ysyry.core.keys import text_keys
 from ysyry.training.langid import read_sources
 
 _QUERIES = 100
+_FILE_ROWS = 250_000
 
 
 def build(lines: list[str], count: int, folder: Path) -> Path:
     """Each document is two real Jopara tweets, so that nearly all differ. Dates are in no order."""
     chance, texts = np.random.default_rng(0), pa.array(lines)
     (folder / "input").mkdir(parents=True)
-    for start in range(0, count, size := 250_000):
+    for start in range(0, count, _FILE_ROWS):
+        size = min(_FILE_ROWS, count - start)
         halves = (texts.take(chance.integers(len(lines), size=size)) for _ in range(2))
         columns = {
             "id": np.arange(start, start + size) + 10**18,

@@ -7,17 +7,17 @@ The systems are the Spanish side of Jojajovai with words dropped, replaced and m
 
 import json
 import random
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.processes import YSYRY, timed
+from benchmarks.stream import DATA
 from ysyry.core.texts import read_lines
 
 # Systems and lines.
 _SIZES = ((1, 10), (1, 200), (1, 1000), (5, 5000))
-_BIN = Path(sys.executable).parent
+_SACREBLEU = Path(YSYRY).with_name("sacrebleu")
 
 
 def damaged(lines: list[str], rate: float, seed: int) -> list[str]:
@@ -41,14 +41,6 @@ def damaged(lines: list[str], rate: float, seed: int) -> list[str]:
     return result
 
 
-def timed(*command: str | Path) -> tuple[float, str]:
-    """CPU seconds, and the output."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
-
-
 def main(data: Path) -> None:
     spanish = read_lines(data / "parallel/jojajovai.dev.es")
     print("systems  lines  ysyry  sacreBLEU  ratio  largest difference")
@@ -59,9 +51,9 @@ def main(data: Path) -> None:
             reference, *files = paths = [Path(folder, f"{n}.es") for n in range(len(texts))]
             for path, text in zip(paths, texts, strict=True):
                 path.write_text("\n".join(text) + "\n", "utf-8")
-            command: list[str | Path] = [_BIN / "ysyry", "evaluate", *files, "-r", reference]
+            command: list[str | Path] = [YSYRY, "evaluate", *files, "-r", reference]
             ours, output = min(timed(*command, "--json") for _ in range(3))
-            command = [_BIN / "sacrebleu", reference, "-i", *files, "-m", "bleu", "chrf", "ter"]
+            command = [_SACREBLEU, reference, "-i", *files, "-m", "bleu", "chrf", "ter"]
             runs = 3 if systems == 1 else 1
             theirs, expected = min(timed(*command, "-w", "4", "-f", "json") for _ in range(runs))
             peer = json.loads(expected)
@@ -77,4 +69,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data"))
+    main(Path(sys.argv[1] if len(sys.argv) > 1 else DATA))

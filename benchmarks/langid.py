@@ -7,7 +7,6 @@ import argparse
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 import zipfile
 from collections import Counter
@@ -21,6 +20,7 @@ import pyarrow.compute as pc
 
 from benchmarks import held_out
 from benchmarks.peers import Peer, peers
+from benchmarks.processes import YSYRY
 from benchmarks.stream import DATA, machine, seconds
 from ysyry import langid
 from ysyry.langid.model import Model
@@ -181,7 +181,7 @@ def latencies(model: Model, split: held_out.Split, sentences: list[Tagged]) -> N
             (path := Path(folder, "posts.txt")).write_text(
                 "\n".join((split.other_posts * 10)[:count]), "utf-8"
             )
-            command = [str(Path(sys.executable).with_name("ysyry")), "identify", str(path), *extra]
+            command = [YSYRY, "identify", str(path), *extra]
             taken = median_seconds(
                 partial(subprocess.run, command, check=True, stdout=subprocess.DEVNULL)
             )

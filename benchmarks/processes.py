@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -61,6 +62,13 @@ def ysyry(*arguments: object) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(time.perf_counter() - started, peak)
+
+
+def timed(*command: str | Path, given: str = "") -> tuple[float, str]:
+    """CPU seconds, and the output."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    result = subprocess.run(command, input=given, check=True, capture_output=True, encoding="utf-8")
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, result.stdout
 
 
 @contextmanager

@@ -4,8 +4,6 @@ python -m benchmarks.spelling [DATA]
 """
 
 import gzip
-import resource
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -14,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.processes import YSYRY, timed
+from benchmarks.stream import DATA
 from ysyry import spelling
 from ysyry.core.compiled import Strings
 from ysyry.core.orthography import search_keys, spelling_keys
@@ -147,10 +147,7 @@ def _seconds(work: Callable[[], object], repeats: int = 5) -> float:
 
 
 def _command_seconds(text: str) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = [sys.executable, "-m", "ysyry.app", "spell"]
-    subprocess.run(command, input=text.encode(), stdout=subprocess.DEVNULL, check=True)
-    return float(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return timed(YSYRY, "spell", given=text)[0]
 
 
 def speed(data: Path) -> None:
@@ -170,4 +167,4 @@ def speed(data: Path) -> None:
 
 if __name__ == "__main__":
     for part in (methods, accuracy, vocabulary, speed):
-        part(Path(sys.argv[1] if len(sys.argv) > 1 else "../shared/data"))
+        part(Path(sys.argv[1] if len(sys.argv) > 1 else DATA))
