@@ -78,7 +78,9 @@ def read_times(
         with suppress(pa.ArrowInvalid):
             # A failing cast is slow, so it is tried on one value first.
             column.drop_null()[:1].cast(kind)
-            return read_times(column.cast(kind), zone, order)
+            # An impossible year must fail as it does among values that Arrow cannot read.
+            if not pc.any(out_of_range(times := column.cast(kind))).as_py():
+                return read_times(times, zone, order)
     encoded = column.dictionary_encode()
     parsed: list[datetime | None] = []
     problems = {}

@@ -146,8 +146,7 @@ class KeyedTable:
         wanted = pa.array(ids)
         tables = [self._schema_of(columns).empty_table()]
         for name in self.digests.find(ids).files:
-            rows = self._read_file(name, list(dict.fromkeys([*columns, "id_digest"])))
-            tables.append(rows.filter(pc.is_in(rows["id_digest"], wanted)).select(columns))
+            tables += self._read_rows(name, wanted, columns)
         return pa.concat_tables(tables)
 
     @until_settled
@@ -280,6 +279,20 @@ class KeyedTable:
         with self.open_file(name) as file:
             rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
         return conform(columns_of(rows), self._schema_of(columns))
+
+    def _read_rows(self, name: str, ids: pa.Array, columns: list[str]) -> Iterator[pa.Table]:
+        """Unpacks only the row groups that hold them, one at a time."""
+        # Every format has `id_digest`, by which the rows can be counted.
+        names, schema = list(dict.fromkeys([*columns, "id_digest"])), self._schema_of(columns)
+        with self.open_file(name) as file:
+            reader = pq.ParquetFile(file, pre_buffer=False)
+            is_wanted = pc.is_in(reader.read(["id_digest"], use_threads=False)["id_digest"], ids)
+            for group in range(reader.num_row_groups):
+                size = reader.metadata.row_group(group).num_rows
+                chosen, is_wanted = is_wanted[:size], is_wanted[size:]
+                if pc.any(chosen).as_py():
+                    rows = reader.read_row_group(group, names, use_threads=False)
+                    yield conform(columns_of(rows), schema).filter(chosen)
 
 
 def _conformed(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:

@@ -128,6 +128,12 @@ def test_any_message_passes_the_steps_and_spares_its_neighbours(value):
 @given(st.lists(json_lines, min_size=2, max_size=4))
 @example([b'{"text": "a"}', b'{"gn": "Maitei", "es": "Hola", "deleted": false}'])
 @example([b'{"text": "a", "date": "b", "lang": "gn"}', b'{"title": "a", "text": "b", "id": 1}'])
+@example(
+    [
+        b'{"text": "a", "createdat": true}',
+        b'{"title": "a", "text": "b", "date": "2024-03-05", "createdat": "0000-01-01"}',
+    ]
+)
 def test_a_message_reads_the_same_whatever_comes_with_it(values):
     """A replay brings other neighbours, and must find its rows already stored."""
     alone = pa.concat_tables(decoded([value], offset) for offset, value in enumerate(values))
