@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 	PYTHONPATH=build/ns $(BIN)/lint-imports
 
 benchmark: .venv/installed
-	$(BIN)/python -m pip install --quiet -e '.[bench]'
+	$(BIN)/python -m pip install --quiet -e '.[bench,vectors]'
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 clean:

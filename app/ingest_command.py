@@ -42,8 +42,8 @@ def ingest(
     with their Spanish. Running it again on the same input changes nothing.
     """
     from ysyry.app.destination import open_destination
-    from ysyry.app.stopping import until_stopped
     from ysyry.producers.options import ReadOptions
+    from ysyry.producers.stopping import until_stopped
 
     batches = terminal.read_inputs(paths, ReadOptions(**reading), progress=True)
     destination = open_destination(location, kafka, mode, model, wordlist, is_live=False)

@@ -74,7 +74,6 @@ def concordance(
     location: str, url: str | None, as_json: bool, width: int, sort: str | None, **asked: Any
 ) -> None:
     """Show each match of QUERY between its neighbours. --limit counts texts, and not lines."""
-    from ysyry.core.keys import text_keys
     from ysyry.storage.search import views
     from ysyry.storage.search.query import all_hits
 
@@ -83,11 +82,7 @@ def concordance(
         raise click.UsageError("give a word or a phrase to show")
     lines = list(views.concordance(all_hits(_open_searcher(location, url), query), query, width))
     if sort:
-        step = -1 if sort == "left" else 1
-        keys = [
-            key.split()[::step] for key in text_keys([line[sort] for line in lines]).to_pylist()
-        ]
-        lines = [lines[at] for at in sorted(range(len(lines)), key=keys.__getitem__)]
+        lines = views.by_neighbours(lines, sort)
     for line in lines:
         cells = (line["left"].rjust(width), line["keyword"], line["right"].ljust(width), line["id"])
         terminal.show_row(line, cells, as_json)

@@ -1,5 +1,6 @@
 """When two addresses are one page, and one site."""
 
+from ipaddress import ip_address
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 _TRACKING = ("utm_", "fbclid=", "gclid=", "phpsessid=", "jsessionid=")
@@ -43,3 +44,16 @@ def domains_of(url: str) -> set[str]:
         return set()
     labels = (urlsplit(f"//{site}").hostname or "").split(".")
     return {site, *(".".join(labels[start:]) for start in range(len(labels) - 1))}
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def is_exposed(url: str) -> bool:
+    """Whether a secret sent there would cross a network in the clear."""
+    parts = urlsplit(url)
+    return parts.scheme != "https" and not is_loopback(parts.hostname)

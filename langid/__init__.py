@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from ysyry.core.arrays import Longs, Texts
 from ysyry.core.compiled import Strings, as_string_array
+from ysyry.core.spans import spans
 from ysyry.core.tokens import tokenize
 from ysyry.langid.excerpts import guarani_paragraphs
 from ysyry.langid.filter import LanguageFilter
 from ysyry.langid.model import LABEL_NAMES, Identifier, judge_all
 from ysyry.langid.model_file import load_model, shipped_model
-from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence, spans
+from ysyry.langid.tagger import CLASS_OF_STATE, as_sequence
 from ysyry.langid.wordlist import WordList, load_wordlist
 
 __all__ = [

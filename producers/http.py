@@ -11,6 +11,7 @@ import requests
 
 from ysyry.core.dates import parse_time
 from ysyry.core.errors import YsyryError
+from ysyry.core.urls import is_exposed
 
 _TIMEOUT_SECONDS = 30
 _ANSWER_BYTES = 16 * 2**20
@@ -37,8 +38,7 @@ class Session(requests.Session):
         self.headers["User-Agent"] = user_agent(contact)
         self._base, self._token = base.rstrip("/"), token and checked_token(token, base)
         if self._token:
-            parts = urlsplit(base)
-            if parts.scheme != "https" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
+            if is_exposed(base):
                 raise YsyryError(f"a token is sent only over https, and not to {base}")
             self.auth = self._sign
 

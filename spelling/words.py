@@ -10,8 +10,8 @@ from ysyry.core import orthography
 from ysyry.core.arrays import Bytes, Flags, Ints, Longs
 from ysyry.core.compiled import Strings, decode, inlined, kernel
 from ysyry.core.lookup import EMPTY, extended, finished
+from ysyry.core.spans import token_start
 from ysyry.core.tokens import NUMBER, WORD, Tokens
-from ysyry.langid.tagger import token_start
 
 # A word's marks are three masks, with a bit for each letter. A puso belongs to the vowel before it.
 ACUTE, TILDE, PUSO = range(3)

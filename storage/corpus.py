@@ -222,7 +222,8 @@ class Corpus:
             is_guarani = flags(pc.equal(rows["language"], "gn"))
             self._store_posts(self.documents, rows.filter(is_held & is_guarani))
             # Another writer may have forgotten the site since these were found to be held.
-            self._remove_documents(ids[(is_held & ~is_guarani) | self.forgetting.is_blocked(rows)])
+            is_blocked = self.forgetting.blocks.covers(rows)
+            self._remove_documents(ids[(is_held & ~is_guarani) | is_blocked])
         return written
 
     def _remove_documents(self, ids: Longs) -> None:

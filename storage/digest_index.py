@@ -48,10 +48,18 @@ class DigestIndex:
         order = np.argsort(ids)
         needles = ids[order]
         for name, file in self._files.items():
-            if len(file.ids):
-                places = np.searchsorted(file.ids, needles).clip(max=len(file.ids) - 1)
-                if (hits := file.ids[places] == needles).any():
-                    matches.found[order[hits]] = True
-                    matches.contents[order[hits]] = file.contents[places[hits]]
-                    matches.files.append(name)
+            hits, places = located(file.ids, needles)
+            if len(hits):
+                matches.found[order[hits]] = True
+                matches.contents[order[hits]] = file.contents[places]
+                matches.files.append(name)
         return matches
+
+
+def located(ordered: Longs, needles: Longs) -> tuple[Longs, Longs]:
+    """The numbers of the needles that are among the sorted digests, and their places there."""
+    if not len(ordered):
+        return ordered, ordered
+    places = np.searchsorted(ordered, needles).clip(max=len(ordered) - 1)
+    hits = np.flatnonzero(ordered[places] == needles)
+    return hits, places[hits]

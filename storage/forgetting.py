@@ -12,32 +12,21 @@ import pyarrow.compute as pc
 
 from ysyry.core.arrays import Flags, Longs
 from ysyry.core.digests import digest, with_digests
-from ysyry.core.records import (
-    AUTHOR,
-    BLOCKS,
-    DELETIONS,
-    HELD,
-    REJECTS,
-    SITE,
-    columns_of,
-    conform,
-)
-from ysyry.core.urls import domains_of
+from ysyry.core.records import AUTHOR, DELETIONS, HELD, REJECTS, SITE, columns_of, conform
 from ysyry.storage import revisions
 from ysyry.storage.authors import Authors
+from ysyry.storage.blocks import Blocks
 from ysyry.storage.shelf import Shelf
-from ysyry.storage.table import Fate, KeyedTable
-
-_AUTHORITY = r"^(?P<start>[A-Za-z]+://[^/?#]*)"
+from ysyry.storage.table import KeyedTable
 
 
 class Forgetting:
     def __init__(self, shelf: Shelf, authors: Authors) -> None:
         self._shelf, self._authors = shelf, authors
         self._deletions = shelf.open("deletions")
-        self._blocks, self._blocks_version = BLOCKS.empty_table(), -1
-        # For each table, the files of deletions and the version of the blocks applied to it.
-        self._applied: dict[KeyedTable, tuple[set[str], int]] = {}
+        self.blocks = Blocks(shelf)
+        # For each table, the files of deletions and of blocks that have been applied to it.
+        self._applied: dict[KeyedTable, set[str]] = {}
 
     def record(self, notices: pa.Table, arriving: Iterable[pa.ChunkedArray]) -> None:
         """`arriving` are the ids that are about to be stored."""
@@ -59,23 +48,15 @@ class Forgetting:
         )
         for scope in (AUTHOR, SITE):
             if len(names := notices["id"].filter(scopes == scope)):
-                names = self._authors.hashed(names) if scope == AUTHOR else names
-                rows = pa.table({"scope": pa.repeat(scope, len(names)), "name": names})
-                self._shelf.open("blocks").merge(
-                    with_digests(rows, ["scope", "name"], []), [], lambda *_: Fate.DUPLICATE
-                )
+                self.blocks.add(scope, self._authors.hashed(names) if scope == AUTHOR else names)
 
     def catch_up(self) -> None:
         self._deletions.catch_up()
-        if blocks := self._shelf.find("blocks"):
-            blocks.refresh()
-            if blocks.version != self._blocks_version:
-                self._blocks = blocks.scan(BLOCKS.names).read_all()
-                self._blocks_version = blocks.version
+        self.blocks.catch_up()
 
     def is_gone(self, rows: pa.Table) -> Flags:
         """As of the last `catch_up`. Authors must be hashed."""
-        return self._is_deleted(rows) | self.is_blocked(rows)
+        return self._is_deleted(rows) | self.blocks.covers(rows)
 
     def apply(
         self, table: KeyedTable, refused: pa.Table, first: Callable[[Longs], None] | None = None
@@ -86,39 +67,36 @@ class Forgetting:
         """
         self.catch_up()
         by_file = self._deletions.digests.ids_by_file()
-        applied, blocks_version = self._applied.get(table, (set(), -1))
+        applied, blocks = self._applied.get(table, set()), self.blocks.files
         unapplied = [ids for name, ids in by_file.items() if name not in applied]
         suspects = np.concatenate([refused["id_digest"].to_numpy(), *unapplied])
-        is_swept = blocks_version == self._blocks_version
-        names = [name for name in ("id_digest", "edited_at") if name in table.schema.names]
 
         def gone() -> Longs:
-            if table.schema == REJECTS:
-                return self._sweep(table)
-            stored = table.fetch(suspects, [*names, "content_digest"])
-            # A copy stored without its author is known by its content.
-            is_copy = pc.is_in(stored["content_digest"], refused["content_digest"].combine_chunks())
-            found = stored["id_digest"].to_numpy()[self._is_deleted(stored) | is_copy.to_numpy()]
-            found = found if is_swept else np.concatenate([found, self._sweep(table)])
+            found = self.blocks.reached(table, blocks - applied)
+            if len(suspects):
+                found = np.concatenate([found, self._deleted_among(table, suspects, refused)])
             if first:
                 first(found)
             return found
 
-        if len(suspects) or not is_swept:
+        if len(suspects) or blocks - applied:
             table.delete(gone)
-        self._applied[table] = (set(by_file), self._blocks_version)
+        self._applied[table] = by_file.keys() | blocks
 
-    def _sweep(self, table: KeyedTable) -> Longs:
-        is_rejects = table.schema == REJECTS
-        wanted = {"id_digest", "id", "reason"} if is_rejects else {"id_digest", "site"}
-        scopes = self._blocks["scope"].unique().to_pylist()
-        wanted |= {"url" if scope == SITE else "author" for scope in scopes}
-        found = [np.empty(0, np.int64)]
-        for batch in table.scan([name for name in table.schema.names if name in wanted]):
-            rows = pa.table(batch)
-            is_gone = self.is_gone(rows) if is_rejects else self.is_blocked(rows)
-            found.append(rows["id_digest"].to_numpy()[is_gone])
-        return np.concatenate(found)
+    def _deleted_among(self, table: KeyedTable, suspects: Longs, refused: pa.Table) -> Longs:
+        names = [name for name in ("id_digest", "edited_at") if name in table.schema.names]
+        stored = table.fetch(suspects, [*names, "content_digest"])
+        # A copy stored without its author is known by its content.
+        is_copy = pc.is_in(stored["content_digest"], refused["content_digest"].combine_chunks())
+        found: Longs = stored["id_digest"].to_numpy()[self._is_deleted(stored) | is_copy.to_numpy()]
+        if table.schema == REJECTS:
+            return np.concatenate([found, self._deleted_rejects(table)])
+        return found
+
+    def _deleted_rejects(self, table: KeyedTable) -> Longs:
+        batches = map(pa.table, table.scan(["id_digest", "id", "reason"]))
+        found = (rows["id_digest"].to_numpy()[self._is_deleted(rows)] for rows in batches)
+        return np.concatenate([np.empty(0, np.int64), *found])
 
     def _is_deleted(self, rows: pa.Table) -> Flags:
         """A reject has an id of its own, and is reached by its post's, in every version."""
@@ -135,20 +113,3 @@ class Forgetting:
         )
         result: Flags = pc.and_not(place.is_valid(), is_spared).to_numpy()
         return result
-
-    def is_blocked(self, rows: pa.Table) -> Flags:
-        is_blocked = np.zeros(len(rows), np.bool_)
-        authors, sites = (
-            self._blocks["name"].filter(pc.equal(self._blocks["scope"], scope)).combine_chunks()
-            for scope in (AUTHOR, SITE)
-        )
-        if len(authors) and "author" in rows.schema.names:
-            is_blocked |= pc.is_in(rows["author"], authors).to_numpy()
-        if len(sites):
-            if "site" in rows.schema.names:
-                is_blocked |= pc.is_in(pc.utf8_lower(rows["site"]), sites).to_numpy()
-            starts = pc.struct_field(pc.extract_regex(rows["url"], _AUTHORITY), "start")
-            named = set(sites.to_pylist())
-            blocked = [s for s in starts.unique().to_pylist() if s and named & domains_of(s)]
-            is_blocked |= pc.is_in(starts, pa.array(blocked, pa.string())).to_numpy()
-        return is_blocked

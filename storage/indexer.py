@@ -90,15 +90,14 @@ def rebuild(corpus: Corpus, index: SearchIndex, stop: threading.Event | None = N
     index.current()
     with corpus.explaining_errors():
         versions = _latest_versions(corpus)
-        generation, count = index.create(corpus.documents.identity), 0
+        generation = index.create(corpus.documents.identity)
         for kind, version in versions.items():
             for batch in corpus.searched_tables()[kind].scan(COLUMNS[kind]):
                 index.put(generation, kind, batch, version)
-                count += len(batch)
                 _note_progress(kind, len(batch), 0, stop)
         _catch_up(corpus, index, index.advance(generation, versions), stop)
     index.publish(generation)
-    _log.info("built %s from %s records", generation.name, f"{count:,}")
+    _log.info("built %s", generation.name)
 
 
 def _latest_versions(corpus: Corpus) -> dict[Kind, int]:

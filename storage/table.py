@@ -113,6 +113,12 @@ class KeyedTable:
             return pa.OSFile(str(folder / name))
         return self._files.open_input_file(name)
 
+    def read_file(self, name: str, columns: list[str]) -> pa.Table:
+        # Arrow's threads must not hold this Python file when the interpreter exits.
+        with self.open_file(name) as file:
+            rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
+        return conform(columns_of(rows), self._schema_of(columns))
+
     def scan(self, columns: list[str]) -> pa.RecordBatchReader:
         schema = self._schema_of(columns)
         stream = pa.RecordBatchReader.from_stream(self._delta.scan(self._stored(columns)))
@@ -138,7 +144,7 @@ class KeyedTable:
         """Move to the latest version, and bring `digests` to it."""
         self.refresh()
         if self._indexed_version != self.version:
-            self.digests.follow(self.file_sizes(), self._read_file)
+            self.digests.follow(self.file_sizes(), self.read_file)
             self._indexed_version = self.version
 
     def fetch(self, ids: Longs, columns: list[str]) -> pa.Table:
@@ -273,12 +279,6 @@ class KeyedTable:
         else:
             rewriter = Rewriter(self._delta, self._files, self.schema, self.open_file)
             rewriter.change(self.digests.ids_by_file(), ids, rows)
-
-    def _read_file(self, name: str, columns: list[str]) -> pa.Table:
-        # Arrow's threads must not hold this Python file when the interpreter exits.
-        with self.open_file(name) as file:
-            rows = pq.ParquetFile(file, pre_buffer=False).read(columns, use_threads=False)
-        return conform(columns_of(rows), self._schema_of(columns))
 
     def _read_rows(self, name: str, ids: pa.Array, columns: list[str]) -> Iterator[pa.Table]:
         """Unpacks only the row groups that hold them, one at a time."""

@@ -33,11 +33,13 @@ def forget(
 
 def _author_of(corpus: Corpus, id_: str) -> str:
     with corpus.explaining_errors():
-        found = corpus.documents.fetch_now(digest(pa.array([id_])), ["author"])["author"]
+        tables = filter(None, map(corpus.shelf.find, ("documents", "articles", "near_misses")))
+        rows = (table.fetch_now(digest(pa.array([id_])), ["author"]) for table in tables)
+        found = pa.concat_tables(rows)["author"]
     if not len(found.drop_null()):
         problem = "was stored without an author" if len(found) else "is not in the corpus"
         raise InputError(f"{id_} {problem}; nothing was forgotten")
-    return str(found[0].as_py())
+    return str(found.drop_null()[0].as_py())
 
 
 def _site(written: str) -> str:

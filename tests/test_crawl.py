@@ -301,6 +301,15 @@ def test_robots_txt_and_its_delay(ysyry, site):
     assert not {"/gn/nota-1", "/secret"} & set(site.take_paths())
 
 
+def test_an_endless_crawl_delay_ends_the_sites_turn(ysyry, site):
+    publish(site, 1)
+    site.pages["/robots.txt"] = Answer("User-agent: *\nCrawl-delay: 86400\n", kind="text/plain")
+    said = ysyry(*NEWS, "--once", status=1).stderr
+    assert "Crawl-delay of 86400 s" in said
+    assert "DEBUG" not in said
+    assert site.take_paths() == ["/robots.txt"]
+
+
 def test_a_failing_robots_txt_allows_nothing(ysyry, site):
     publish(site, 1)
     site.pages["/robots.txt"] = Answer(status=503)

@@ -67,6 +67,27 @@ def test_a_site_by_its_declared_name_and_a_sentence_pair_by_its_id(tmp_path):
     assert [stored(location, t) for t in ("documents", "articles", "sentence_pairs")] == [[]] * 3
 
 
+def test_strangers_who_are_forgotten_cost_no_reading_of_the_documents(tmp_path, monkeypatch):
+    corpus = Corpus(location := tmp_path / "corpus", create=True)
+    ingest(corpus, RECORDS[:3], tmp_path)
+    forget(corpus, authors=["first"], sites=["first.example"])
+    with monkeypatch.context() as patch:
+        for reader in ("scan", "read_file"):
+            patch.setattr(corpus.documents, reader, None)
+        # Enough for the blocks to be compacted.
+        for number in range(18):
+            forget(corpus, authors=[f"stranger{number}"])
+    forget(corpus, authors=["ana"])
+    assert [row["id"] for row in stored(location)] == ["b"]
+
+
+def test_the_author_of_a_spanish_article(tmp_path):
+    corpus = Corpus(location := tmp_path / "corpus", create=True)
+    ingest(corpus, [article("bridge", "es") | {"author": "eva"}, RECORDS[2]], tmp_path)
+    forget(corpus, authors_of=[stored(location, "articles")[0]["id"]])
+    assert stored(location) == stored(location, "articles") == []
+
+
 def test_the_index_forgets_too(ysyry, opensearch):
     ingest(ysyry.corpus, RECORDS[:5], ysyry.folder)
     index = {"YSYRY_ELASTICSEARCH": opensearch}

@@ -141,6 +141,11 @@ def test_text_lines_end_only_at_line_feeds(tmp_path):
     assert rejects == []
 
 
+def test_rows_that_end_in_carriage_returns_may_break_a_cell_with_a_line_feed(tmp_path):
+    posts, rejects = read(write(tmp_path / "a.csv", 'id,text\r1,"uno\ndos"\r2,tres\r'))
+    assert ([post["text"] for post in posts], rejects) == (["uno\ndos", "tres"], [])
+
+
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl", "a.txt.gz"])
 def test_an_empty_file(tmp_path, name):
     assert read(write(tmp_path / name, b"")) == ([], [])

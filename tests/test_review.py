@@ -64,6 +64,8 @@ def test_a_decision_on_a_post_outlives_replay_and_reaches_everything(corpus, tmp
         assert len(searcher.page(Query(filters=Filters(labels=("other",)))).hits) == 10
     made = export(corpus, tmp_path / "out")
     assert (sum(made["documents"].values()), made["reviewed"]) == (12, 11)
+    turned_down = Options(Filters(labels=("other",)), query=GUARANI[1].split()[0])
+    assert sum(export(corpus, tmp_path / "down", turned_down)["documents"].values()) == 3
     assert export(corpus, tmp_path / "other", Options(Filters(("radio",))))["reviewed"] == 0
     reviewed = pq.read_table(tmp_path / "out/reviewed.parquet").to_pylist()
     learned = {line for source in read_reviewed(tmp_path / "out") for line in source.lines}

@@ -338,7 +338,7 @@ def test_mistakes_are_named(snapshot, model, tmp_path):
 def test_a_missing_extra_gives_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
     for command, extra in (("translate", "translate"), ("train translator x", "train-translator")):
-        with pytest.raises(YsyryError, match=rf'pip install "\.\[{extra}\]"'):
+        with pytest.raises(YsyryError, match=rf'pip install -e "\.\[{extra}\]"'):
             run(*command.split())
 
 

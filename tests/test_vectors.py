@@ -267,7 +267,7 @@ def test_the_plot_groups_categories_and_gives_each_a_letter(space, tmp_path):
 def test_a_missing_extra_gives_its_install_command(snapshot, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim", None)
     for command in (["train", "vectors", snapshot], ["vectors", "neighbours", snapshot, "y"]):
-        with pytest.raises(YsyryError, match=r'pip install "\.\[vectors\]"'):
+        with pytest.raises(YsyryError, match=r'pip install -e "\.\[vectors\]"'):
             run(*command)
 
 

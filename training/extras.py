@@ -15,5 +15,5 @@ def require(extra: str, purpose: str) -> None:
     if missing := [name for name in _MODULES[extra] if not find_spec(name)]:
         raise YsyryError(
             f"{purpose} needs {' and '.join(missing)}; "
-            f'in a clone of ysyry, run: pip install ".[{extra}]"'
+            f'in a clone of ysyry, run: pip install -e ".[{extra}]"'
         )

@@ -3,14 +3,12 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import click
 from platformdirs import user_state_path
 
 from ysyry.app import daemon, options
 from ysyry.app.doctor.findings import Note, SetUp, is_writable, mended_by
-from ysyry.app.service.guard import is_loopback
 from ysyry.core import settings_file
 from ysyry.core.errors import YsyryError
 from ysyry.core.settings import (
@@ -20,6 +18,7 @@ from ysyry.core.settings import (
     SearchSettings,
     TokenSettings,
 )
+from ysyry.core.urls import is_exposed
 from ysyry.langid import model_file as identifier_file
 from ysyry.langid.wordlist import load_wordlist
 from ysyry.parallel import model_file as aligner_file
@@ -96,7 +95,6 @@ def credentials(set_up: SetUp) -> Iterator[Note]:
 
 def _is_in_the_clear(url: str) -> bool:
     try:
-        parts = urlsplit(url if "://" in url else f"http://{url}")
+        return is_exposed(url if "://" in url else f"http://{url}")
     except ValueError:
         return False
-    return parts.scheme != "https" and not is_loopback(parts.hostname)

@@ -17,11 +17,12 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from ysyry.app.service import exploring, identifying, watching
-from ysyry.app.service.guard import Guard, is_loopback
+from ysyry.app.service.guard import Guard
 from ysyry.app.service.holdings import Holdings
 from ysyry.core import health
 from ysyry.core.errors import CorpusError, InputError, NoCorpusError, YsyryError
 from ysyry.core.settings import TokenSettings
+from ysyry.core.urls import is_loopback
 from ysyry.langid import LanguageFilter, identify, tag
 from ysyry.storage.corpus import Corpus
 from ysyry.stream_processors.review import UnknownSubjectError

@@ -115,8 +115,7 @@ def blocks(source: Iterable[bytes], origin: str, rejects: list[Reject]) -> Itera
     for piece in source:
         data = carried + piece
         if not ending and (b"\n" in data or b"\r" in data[:-1]):
-            # In a file with line feeds, a lone carriage return is part of the text.
-            ending = b"\n" if b"\n" in data[:-1] or b"\r" not in data[:-2] else b"\r"
+            ending = _line_ending(data)
         if ending == b"\r":
             data = data.replace(b"\r", b"\n")
         first_end, cut = data.find(b"\n"), data.rfind(b"\n") + 1
@@ -174,6 +173,16 @@ def screened(block: Block, origin: str, encoding: str, rejects: list[Reject]) ->
             rejects.append(reject)
             lines[index] = b"\n"
     return Block(block.first_line, b"".join(lines))
+
+
+def _line_ending(start: bytes) -> bytes:
+    """In a file with line feeds, a lone carriage return is part of the text. But a spreadsheet that
+    ends its rows with carriage returns breaks a cell with a line feed."""
+    if b"\r" not in start[:-2]:
+        return b"\n"
+    is_sheet = start.count(b"\r") > start.count(b"\n") and b"\r\n" not in start
+    is_sheet = is_sheet and start.find(b"\r") < start.find(b"\n") and not start.endswith(b"\n")
+    return b"\r" if is_sheet or b"\n" not in start[:-1] else b"\n"
 
 
 def _block(line: int, data: bytes) -> Block:

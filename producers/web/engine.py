@@ -82,6 +82,8 @@ def run_tasks(
             return
             yield
 
+    # Scrapy resets the levels as it starts, and logs a line meanwhile.
+    logging.getLogger("scrapy.crawler").addFilter(lambda record: record.levelno > logging.DEBUG)
     process = AsyncCrawlerProcess(_SETTINGS | {"USER_AGENT": user_agent(contact)})
     # What fails reaches the user in the site's report.
     for library in ("scrapy", "trafilatura", "twisted"):

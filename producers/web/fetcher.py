@@ -23,6 +23,8 @@ from ysyry.producers.web.pages import PAGE_BYTES
 
 AGENT = "ysyry"
 _DEFAULT_DELAY = 1.0
+# A turn ends only when all its sites have, so one of them must not hold it for days.
+_LONGEST_DELAY = 300
 _REDIRECTS = 5
 _ATTEMPTS = 3
 # A longer Retry-After ends the site's turn, and is remembered.
@@ -104,8 +106,10 @@ class Fetcher:
         except PageError as error:
             if error.is_outage or not error.reason.startswith("http_"):
                 raise SiteError(f"cannot read {home} ({error})") from error
-        rules = self._robots[home] = Protego.parse(text)
-        self._delay = max(self._delay, rules.crawl_delay(AGENT) or 0)
+        rules = Protego.parse(text)
+        if (asked := rules.crawl_delay(AGENT) or 0) > max(self._delay, _LONGEST_DELAY):
+            raise SiteError(f"its Crawl-delay of {asked:g} s is over the limit, {_LONGEST_DELAY} s")
+        self._robots[home], self._delay = rules, max(self._delay, asked)
         return rules
 
     async def _ask(self, url: str, headers: Mapping[str, str] | None, most_bytes: int) -> Response:

@@ -1,6 +1,5 @@
 """The search back end that needs no server: it scans the corpus's keys, a row group a thread."""
 
-import os
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ysyry.core.arrays import Longs, counted, flags
+from ysyry.core.machine import cores
 from ysyry.core.records import json_rows
 from ysyry.storage.corpus import Corpus
 from ysyry.storage.kinds import COLUMNS, as_hit, searchable
@@ -37,7 +37,7 @@ class CorpusSearcher:
         self._columns = Columns(cache_bytes)
         self._parts: dict[str, list[Part]] = {}
         self._lock = threading.Lock()
-        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
+        self._pool = ThreadPoolExecutor(min(cores(), 8))
 
     def page(self, query: Query, counts: bool = False) -> Page:
         with self._corpus.explaining_errors():

@@ -76,6 +76,13 @@ def concordance(hits: Iterable[Hit], query: Query, width: int, tags: bool = Fals
                 yield {"id": hit["id"], "label": hit["label"], "field": name, **parts}
 
 
+def by_neighbours(lines: list[Hit], side: str) -> list[Hit]:
+    """Lines of a concordance, sorted by the words on their `left` or `right`, the nearest first."""
+    step = -1 if side == "left" else 1
+    keys = [key.split()[::step] for key in text_keys([line[side] for line in lines]).to_pylist()]
+    return [lines[at] for at in sorted(range(len(lines)), key=keys.__getitem__)]
+
+
 def _snippet(field: Marked, width: int) -> list[dict[str, Any]]:
     start, end = field.around(next(iter(field.highlights), (0, 0)), width)
     cut = [{"text": " … "}]

@@ -84,7 +84,8 @@ def selected(
     table: Readable, kind: Kind, options: Options, left_out: Counter[str]
 ) -> Iterator[pa.Table]:
     """Without a filter on labels, what is not Guaraní is left out, unless it came as a pair."""
-    query, filters = Query(options.query), options.filters
+    filters = options.filters
+    query = Query(options.query, filters=Filters(labels=filters.labels))
     for rows in coalesced(map(pa.table, table.scan(table.schema.names))):
         rows = rows.combine_chunks()
         reviewed = rows["reviewed_label"]
