@@ -42,9 +42,11 @@ def ingest(
     with their Spanish. Running it again on the same input changes nothing.
     """
     from ysyry.app.destination import open_destination
+    from ysyry.core.machine import keep_freed_memory
     from ysyry.producers.options import ReadOptions
     from ysyry.producers.stopping import until_stopped
 
+    keep_freed_memory()
     batches = terminal.read_inputs(paths, ReadOptions(**reading), progress=True)
     destination = open_destination(location, kafka, mode, model, wordlist, is_live=False)
     stop = terminal.stop_on_signal()
