@@ -1,5 +1,6 @@
 """`ysyry worker`, `indexer` and `serve`."""
 
+import os
 from pathlib import Path
 
 import click
@@ -21,6 +22,8 @@ from ysyry.app import daemon, options
 @daemon.monitoring
 def worker(kafka: str, mode: str, model: Path | None, wordlist: Path | None, location: str) -> None:
     """Filter posts from Kafka into the corpus. Any number of workers share the partitions."""
+    # Arrow's own allocator holds a hundred megabytes more under a backlog, and is no faster.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     stop = daemon.start("worker")
     from ysyry.core.settings import KafkaSettings
     from ysyry.storage.corpus import Corpus

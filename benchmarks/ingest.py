@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.kafka_group import Group
-from benchmarks.processes import YSYRY, running, ysyry
+from benchmarks.processes import YSYRY, Cost, peak_megabytes, running, ysyry
 from benchmarks.stream import DATA, cld2, machine, mixed_posts, seconds
 from deploy import servers
 from ysyry.core.settings import KafkaSettings
@@ -58,9 +58,9 @@ def write_inputs(texts: list[str], folder: Path, first_id: int = 10**18) -> None
         writer.writerows(records)
 
 
-def embedded(path: Path) -> float:
+def embedded(path: Path) -> Cost:
     with tempfile.TemporaryDirectory() as corpus:
-        return ysyry("ingest", path, "--corpus", corpus).seconds
+        return ysyry("ingest", path, "--corpus", corpus)
 
 
 def datatrove(shards: Path) -> float:
@@ -86,9 +86,9 @@ def worker(broker: str, corpus: str, is_peer: bool = False) -> Iterator[tuple[Gr
         yield group, process
 
 
-def through_kafka(broker: str, publish: Callable[[KafkaSettings], None], is_peer: bool) -> float:
+def through_kafka(broker: str, publish: Callable[[KafkaSettings], None], is_peer: bool) -> Cost:
     """From the publisher's start until one running worker has committed the last offset."""
-    with tempfile.TemporaryDirectory() as corpus, worker(broker, corpus, is_peer) as (group, _):
+    with tempfile.TemporaryDirectory() as corpus, worker(broker, corpus, is_peer) as (group, pid):
         started = time.perf_counter()
         publish(group.settings)
         while group.lag():
@@ -96,7 +96,7 @@ def through_kafka(broker: str, publish: Callable[[KafkaSettings], None], is_peer
         elapsed = time.perf_counter() - started
         if not any(Path(corpus).rglob("*.parquet")):
             raise RuntimeError("the worker stored nothing")
-        return elapsed
+        return Cost(elapsed, peak_megabytes(pid))
 
 
 def publish_file(path: Path, settings: KafkaSettings) -> None:
@@ -123,16 +123,19 @@ def main() -> None:
     options = parser.parse_args()
     count = options.posts
 
-    def report(name: str, posts: int, run: Callable[[], float]) -> None:
+    def report(name: str, posts: int, run: Callable[[], Cost | float]) -> None:
         if not re.search(options.only, name):
             return
-        median = statistics.median(run() for _ in range(options.runs))
-        print(f"| {name} | {posts:,} | {median:.2f} | {posts / median:,.0f} |", flush=True)
+        runs = [run() for _ in range(options.runs)]
+        median = statistics.median(r.seconds if isinstance(r, Cost) else r for r in runs)
+        peak = max(r.megabytes if isinstance(r, Cost) else 0 for r in runs)
+        figures = f"{posts:,} | {median:.2f} | {posts / median:,.0f} | {round(peak) or ''}"
+        print(f"| {name} | {figures} |", flush=True)
 
     sources = read_sources(options.data)
     texts = mixed_posts(sources, count, 0.03)
     print(f"{machine()}; median of {options.runs}\n")
-    print("| Path | Posts | Seconds | Posts a second |\n| --- | --- | --- | --- |")
+    print("| Path | Posts | Seconds | Posts a second | MB |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as scratch:
         usual, small, guarani = (Path(scratch, name) for name in ("usual", "small", "guarani"))
         write_inputs(texts, usual)

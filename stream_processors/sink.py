@@ -14,7 +14,7 @@ from ysyry.stream_processors.tally import Tally
 if TYPE_CHECKING:
     from ysyry.stream_processors.pairing import Pairer
 
-_FLUSH_BYTES = 32 * 2**20
+_FLUSH_BYTES = 16 * 2**20
 _FLUSH_SECONDS = 2.0
 _ACTIVITY_SECONDS = 60
 
