@@ -7,6 +7,8 @@ import click
 
 from ysyry.app import options, terminal
 
+_BATCHES_AHEAD = 8
+
 
 @click.command()
 @options.reading
@@ -43,12 +45,16 @@ def ingest(
     """
     from ysyry.app.destination import open_destination
     from ysyry.core.machine import keep_freed_memory
+    from ysyry.producers.files.batches import read_ahead
     from ysyry.producers.options import ReadOptions
     from ysyry.producers.stopping import until_stopped
 
     keep_freed_memory()
-    batches = terminal.read_inputs(paths, ReadOptions(**reading), progress=True)
-    destination = open_destination(location, kafka, mode, model, wordlist, is_live=False)
+    inputs = terminal.read_inputs(paths, ReadOptions(**reading), progress=True)
+    # Loading the models leaves a core free. But a pipe must wait, in case the destination fails.
+    are_files = paths and all(path.is_file() or path.is_dir() for path in paths)
+    with read_ahead(inputs, _BATCHES_AHEAD if are_files else 0) as batches:
+        destination = open_destination(location, kafka, mode, model, wordlist, is_live=False)
     stop = terminal.stop_on_signal()
     destination.send(until_stopped(batches, stop))
     destination.close()

@@ -52,7 +52,7 @@ def _payloads(texts: list[str]) -> dict[str, Iterator[Any]]:
 def _report(name: str, count: int, path: Path) -> None:
     files = list(path.iterdir()) if path.is_dir() else [path]
     size = sum(file.stat().st_size for file in files) / 1e6
-    median = statistics.median(embedded(path) for _ in range(_RUNS))
+    median = statistics.median(embedded(path).seconds for _ in range(_RUNS))
     print(
         f"| {name} | {count:,} | {size:,.0f} | {median:.2f} | {count / median:,.0f} |", flush=True
     )

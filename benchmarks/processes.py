@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import select
 import subprocess
 import sys
 import time
@@ -56,9 +57,10 @@ def ysyry(*arguments: object) -> Cost:
     started, peak = time.perf_counter(), 0.0
     command = [YSYRY, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            peak = max(peak, peak_megabytes(process.pid))
-            time.sleep(0.005)
+        # Looking more often would take a share of the cores. The wait ends as the process does.
+        with open(os.pidfd_open(process.pid), "rb", buffering=0) as ending:
+            while not select.select([ending], [], [], 0.03)[0]:
+                peak = max(peak, peak_megabytes(process.pid))
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(time.perf_counter() - started, peak)

@@ -14,7 +14,7 @@ from ysyry.core.records import POSTS, RECORD_BYTES, Reject, columns_of, conform,
 from ysyry.producers.arrow_sizes import expanded_bytes, unpacked_bytes
 from ysyry.producers.columns import arrow_layout
 from ysyry.producers.files.jsonl import read_uniform
-from ysyry.producers.files.lines import Block, is_text
+from ysyry.producers.files.lines import Block
 from ysyry.producers.json_records import read_records
 from ysyry.producers.options import ReadOptions
 from ysyry.producers.posts import PostMaker, broken_rules
@@ -90,7 +90,6 @@ def _decode_records(messages: list[Message], maker: PostMaker) -> pa.Table:
         len(lines) == len(values)
         and max(map(len, values)) <= RECORD_BYTES
         and pc.all(pc.and_(pc.starts_with(lines, "{"), pc.ends_with(lines, "}\n"))).as_py()
-        and is_text(block.data)
         and (posts := read_uniform(block, np.array(offsets, np.int64), maker)) is not None
     ):
         return posts

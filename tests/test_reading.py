@@ -17,6 +17,7 @@ from tests.support import GUARANI, jsonl, numbered_posts, read, write
 from ysyry.core.records import RECORD_BYTES
 from ysyry.producers.files import delimited, find_inputs, lines
 from ysyry.producers.files import jsonl as jsonl_reader
+from ysyry.producers.files.batches import read_ahead
 from ysyry.producers.options import ReadOptions
 
 RECORDS = [
@@ -407,3 +408,17 @@ def test_a_title_above_a_table_with_no_suffix(tmp_path):
     assert [
         post["text"] for post in read(write(tmp_path / "a", "\n".join(posts) + "\n"))[0]
     ] == posts
+
+
+def test_reading_ahead_keeps_the_order_and_raises_a_failure_in_its_place():
+    def items():
+        yield from range(3)
+        raise OSError("the disk failed")
+
+    for most in (0, 2, 9):
+        taken = []
+        with read_ahead(items(), most) as ahead:
+            pass
+        with pytest.raises(OSError, match="the disk failed"):
+            taken.extend(ahead)
+        assert taken == [0, 1, 2]

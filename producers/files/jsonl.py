@@ -21,12 +21,13 @@ _MOST_KEYS = 200
 def read_jsonl(
     blocks: Iterable[Block], maker: PostMaker, rejects: list[Reject]
 ) -> Iterator[pa.Table]:
+    encoding = maker.options.encoding
     for block in blocks:
-        block = screened(block, maker.origin, maker.options.encoding, rejects)
         if block.first_line == 1:
-            _check_start(block, maker)
+            _check_start(block := screened(block, maker.origin, encoding, rejects), maker)
         is_archive = payloads.skim(block.data[: block.offsets[1]]) is not None
         if is_archive or (posts := read_uniform(block, _filled_lines(block), maker)) is None:
+            block = screened(block, maker.origin, encoding, rejects)
             lines = enumerate(block.split(), block.first_line)
             posts = json_records.read_records(
                 ((n, line) for n, line in lines if line and not line.isspace()), maker
@@ -87,10 +88,10 @@ def read_uniform(block: Block, positions: Longs, maker: PostMaker) -> pa.Table |
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
             pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error"),
         )
+        # A byte that is not text either breaks the JSON, or ends up in a column.
+        table.validate(full=True)
         layout = find_layout(sorted(schema.names), maker.options)
         raw = {name: table[name].combine_chunks() for names in layout.values() for name in names}
-        for column in raw.values():
-            column.validate(full=True)
     except (pa.ArrowException, ValueError, TypeError, OverflowError):
         return None
     sides = [layout[side][0] for side in ("text", "spanish") if side in layout]
