@@ -126,6 +126,8 @@ def main() -> None:
     def report(name: str, posts: int, run: Callable[[], Cost | float]) -> None:
         if not re.search(options.only, name):
             return
+        # Writing the inputs out to the disk would take a share of the cores.
+        os.sync()
         runs = [run() for _ in range(options.runs)]
         median = statistics.median(r.seconds if isinstance(r, Cost) else r for r in runs)
         peak = max(r.megabytes if isinstance(r, Cost) else 0 for r in runs)

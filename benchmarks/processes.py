@@ -58,9 +58,10 @@ def ysyry(*arguments: object) -> Cost:
     command = [YSYRY, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         # Looking more often would take a share of the cores. The wait ends as the process does.
-        with open(os.pidfd_open(process.pid), "rb", buffering=0) as ending:
-            while not select.select([ending], [], [], 0.03)[0]:
-                peak = max(peak, peak_megabytes(process.pid))
+        ending = os.pidfd_open(process.pid)
+        while not select.select([ending], [], [], 0.03)[0]:
+            peak = max(peak, peak_megabytes(process.pid))
+        os.close(ending)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(time.perf_counter() - started, peak)
