@@ -14,7 +14,8 @@ from ysyry.stream_processors.tally import Tally
 if TYPE_CHECKING:
     from ysyry.stream_processors.pairing import Pairer
 
-_FLUSH_BYTES = 16 * 2**20
+# A daemon's memory counts for more than its speed in a backlog.
+_FLUSH_BYTES, _LIVE_FLUSH_BYTES = 32 * 2**20, 16 * 2**20
 _FLUSH_SECONDS = 2.0
 _ACTIVITY_SECONDS = 60
 
@@ -44,7 +45,7 @@ class Sink:
         self._bytes += sum(table.nbytes for table in outcome.batch if len(table))
 
     def flush_if_due(self) -> None:
-        if self._bytes > _FLUSH_BYTES:
+        if self._bytes > (_LIVE_FLUSH_BYTES if self._is_live else _FLUSH_BYTES):
             # More is coming fast, and it may hold these articles' partners.
             self._store()
         elif self._since and time.monotonic() - self._since > _FLUSH_SECONDS:
