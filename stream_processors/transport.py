@@ -51,21 +51,17 @@ class _Thread(driver.AIOKafkaConsumerThread):
         consumer._fetch_min_bytes, consumer._fetch_max_wait_ms = _GATHER_BYTES, _GATHER_MS
         return consumer
 
-    async def seek_to_committed(self) -> Any:
-        return await self.call_thread(self._rewind, self._ensure_consumer())
-
-    async def _rewind(self, consumer: Any) -> dict[Any, int | None]:
-        """aiokafka's own leaves a partition that has no commit where it is, past what was fetched
-        and then thrown away."""
-        committed = {}
+    async def rewind(self) -> None:
+        """To the group's offsets. aiokafka's own way leaves a partition that has none where it is,
+        past what was fetched and then thrown away."""
+        consumer = self._ensure_consumer()
         for partition in consumer.assignment():
-            committed[partition] = offset = await consumer.committed(partition)
+            offset = await consumer.committed(partition) or 0
             # The group may have changed again meanwhile.
             if partition in consumer.assignment():
-                consumer.seek(partition, offset or 0)
-                self._starts[partition] = offset or 0
+                consumer.seek(partition, offset)
+                self._starts[partition] = offset
                 self._ends.pop(partition, None)
-        return committed
 
     async def _fetch_records(self, consumer: Any, *given: Any, **options: Any) -> Any:
         fetched = await super()._fetch_records(consumer, *given, **options)
@@ -102,6 +98,7 @@ class Consumer(driver.Consumer):
     acknowledgements just tell a rebalance that nothing is in hand."""
 
     logger = driver.logger
+    _thread: _Thread
 
     def __post_init__(self) -> None:
         self._taken: dict[Any, int] = {}
@@ -134,7 +131,7 @@ class Consumer(driver.Consumer):
         """A full buffer holds fetching back by itself. Faust's pause would last a whole second."""
 
     async def perform_seek(self) -> None:
-        await self.seek_to_committed()
+        await self._thread.call_thread(self._thread.rewind)
 
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)
@@ -152,9 +149,10 @@ class Consumer(driver.Consumer):
         )
 
     async def _add_gap(self, tp: Any, offset_from: int, offset_to: int) -> None:
-        pass
+        """Serial numbers have gaps in each partition, which mean nothing."""
 
     def _new_offset(self, tp: Any) -> None:
+        """Leaves Faust nothing to commit."""
         self._acked_index.pop(tp, None)
         self._acked.pop(tp, None)
 

@@ -91,7 +91,7 @@ def test_a_worker_that_fetches_nothing_is_stuck_only_if_messages_wait(
 def test_a_worker_whose_faust_falls_silent_is_stuck(corpus, daemon, broker, group, monkeypatch):
     feed = daemon("ingest", "--kafka", broker).process.stdin
     monkeypatch.setattr(support, "COMMAND", [sys.executable, "-c", BLOCKED_WORKER])
-    worker = Watched(daemon, "worker", "--kafka", broker)
+    worker = Watched(daemon, "worker", "--kafka", broker, YSYRY_STALL_SECONDS="5")
     worker.await_ready()
     feed.write(jsonl(numbered_posts(1)).encode())
     feed.flush()
