@@ -1,7 +1,7 @@
 """Names for the kinds of array that pass between modules."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,11 @@ def counted(values: pa.Array | pa.ChunkedArray) -> Counter[str]:
     return Counter(
         {v["values"]: v["counts"] for v in values.drop_null().value_counts().to_pylist()}
     )
+
+
+def gathered(parts: Iterable[Longs]) -> Longs:
+    """End to end, even if there are none."""
+    return np.concatenate([np.empty(0, np.int64), *parts])
 
 
 def flags(values: pa.Array | pa.ChunkedArray) -> Flags:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ysyry.core.arrays import Flags, Longs, flags
+from ysyry.core.arrays import Flags, Longs, flags, gathered
 from ysyry.core.digests import digest, with_digests
 from ysyry.core.records import AUTHOR, SITE
 from ysyry.core.urls import domains_of
@@ -21,7 +21,6 @@ from ysyry.storage.table import Fate, KeyedTable, until_settled
 
 _AUTHORITY = r"^(?P<start>[A-Za-z]+://[^/?#]*)"
 _COLUMNS = {AUTHOR: ("author",), SITE: ("site", "url")}
-_NONE = np.empty(0, np.int64)
 
 
 class _Owners(NamedTuple):
@@ -77,15 +76,15 @@ class Blocks:
         by_file, known = self._digests.ids_by_file(), self._reach.get(table, {})
         reach = self._reach[table] = {f: known.get(f, {}) for f in table.digests.ids_by_file()}
         scopes: set[str] = set().union(*(self._scopes[file] for file in files))
-        found = [_NONE]
+        found = []
         for name, by_scope in reach.items():
             for scope in scopes - by_scope.keys():
                 owners = _owners(_read(table, name, [scope]), scope)
-                by_scope[scope] = np.sort(np.concatenate([_NONE, *(o.blocks for o in owners)]))
+                by_scope[scope] = np.sort(gathered(owner.blocks for owner in owners))
             if any(len(located(by_scope[s], by_file[f])[0]) for s in scopes for f in files):
                 rows = _read(table, name, scopes)
                 found.append(rows["id_digest"].to_numpy()[self.covers(rows)])
-        return np.concatenate(found)
+        return gathered(found)
 
 
 def _read(table: KeyedTable, file: str, scopes: Collection[str]) -> pa.Table:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ysyry.core.arrays import Flags, Longs
+from ysyry.core.arrays import Flags, Longs, gathered
 from ysyry.core.digests import digest, with_digests
 from ysyry.core.records import AUTHOR, DELETIONS, HELD, REJECTS, SITE, columns_of, conform
 from ysyry.storage import revisions
@@ -96,7 +96,7 @@ class Forgetting:
     def _deleted_rejects(self, table: KeyedTable) -> Longs:
         batches = map(pa.table, table.scan(["id_digest", "id", "reason"]))
         found = (rows["id_digest"].to_numpy()[self._is_deleted(rows)] for rows in batches)
-        return np.concatenate([np.empty(0, np.int64), *found])
+        return gathered(found)
 
     def _is_deleted(self, rows: pa.Table) -> Flags:
         """A reject has an id of its own, and is reached by its post's, in every version."""

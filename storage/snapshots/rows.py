@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ysyry.core.arrays import Longs, flags
+from ysyry.core.arrays import Longs, flags, gathered
 from ysyry.core.digests import digest
 from ysyry.core.records import VISIBLE_SENTENCE_PAIRS, coalesced, columns_of, conform
 from ysyry.storage.filters import Filters
@@ -18,7 +18,6 @@ from ysyry.storage.snapshots.selection import (
     Exclusion,
     Options,
     Readable,
-    gathered,
     passing,
     selected,
     split_of,

@@ -1,7 +1,7 @@
 """Which rows a snapshot takes, as what text, and in which split."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -114,7 +114,3 @@ def passing(rows: pa.Table, tests: dict[str, Flags], left_out: Counter[str]) -> 
         left_out[reason] += int((is_kept & ~passes).sum())
         is_kept &= passes
     return rows if is_kept.all() else rows.filter(is_kept)
-
-
-def gathered(parts: Iterable[Longs]) -> Longs:
-    return np.concatenate([np.empty(0, np.int64), *parts])
